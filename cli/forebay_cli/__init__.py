@@ -1,0 +1,1 @@
+"""The `forebay` command: the one place where services are put together."""

@@ -1,0 +1,1 @@
+"""Job status, answers and uploads over HTTP."""

@@ -1,0 +1,1 @@
+"""Checks batches before anything is stored."""

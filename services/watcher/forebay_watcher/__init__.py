@@ -1,0 +1,1 @@
+"""Finds finished files in watched folders and makes jobs of them."""

@@ -1,0 +1,1 @@
+"""Commits each file in one transaction, and publishes results and reports."""

@@ -1,0 +1,1 @@
+"""What every Forebay service shares: jobs, records, settings, the bus and the store."""

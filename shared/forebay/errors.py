@@ -1,0 +1,33 @@
+"""Exceptions whose type says who has to act."""
+
+
+class UsageError(Exception):
+    """The call or the settings are wrong. The message is for the user."""
+
+
+class NotFoundError(UsageError):
+    """The call names a job or folder that does not exist."""
+
+
+class WrongStateError(UsageError):
+    """The job is not in a state that allows what was asked."""
+
+
+class OutageError(Exception):
+    """The database, broker or disk is unavailable or busy. Wait, then try again."""
+
+
+class FileError(Exception):
+    """The file is at fault, and cannot be read any further."""
+
+    def __init__(
+        self, message: str, *, rule: str, line: int | None = None, field: str | None = None
+    ) -> None:
+        super().__init__(message)
+        self.rule = rule
+        self.line = line
+        self.field = field
+
+
+class SetupError(Exception):
+    """The installation is at fault, in a way that trying again cannot mend."""

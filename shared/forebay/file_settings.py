@@ -1,0 +1,122 @@
+"""The settings that a folder, `--set` or an answer can give for a file."""
+
+import codecs
+import difflib
+import re
+import zoneinfo
+from collections.abc import Callable, Mapping
+from datetime import datetime
+from functools import cache
+
+from forebay.errors import UsageError
+
+MAX_NAME_LENGTH = 150
+UNIT_PREFIX = "unit."
+
+_OFFSET = re.compile(r"(?:UTC|GMT)?\s*([+-])(\d{1,2})(?::?([0-5]\d))?", re.IGNORECASE)
+
+
+@cache
+def _zone_names() -> dict[str, str]:
+    return {name.lower(): name for name in zoneinfo.available_timezones() - {"localtime"}}
+
+
+def _timezone(text: str) -> str:
+    if text.upper() in ("UTC", "Z"):
+        return "UTC"
+    if (offset := _OFFSET.fullmatch(text)) and int(offset[2]) <= 14:
+        hours, minutes = int(offset[2]), int(offset[3] or 0)
+        return f"{offset[1]}{hours:02d}:{minutes:02d}" if hours or minutes else "UTC"
+    if name := _zone_names().get(text.lower()):
+        return name
+    raise ValueError("use a name such as Europe/London or an offset such as +01:00")
+
+
+def _encoding(text: str) -> str:
+    try:
+        "".encode(text)
+    except LookupError:
+        raise ValueError("use a name such as utf-8, cp1252 or utf-16") from None
+    return codecs.lookup(text).name
+
+
+def _name(text: str) -> str:
+    if not 0 < len(text) <= MAX_NAME_LENGTH or not text.isprintable():
+        raise ValueError(f"use 1 to {MAX_NAME_LENGTH} printable characters")
+    return text
+
+
+def _time(text: str) -> str:
+    try:
+        return datetime.fromisoformat(text).isoformat()
+    except ValueError:
+        raise ValueError("use ISO 8601, such as 2024-05-01T12:00Z") from None
+
+
+def _one_of(*choices: str) -> Callable[[str], str]:
+    def check(text: str) -> str:
+        if text.lower() not in choices:
+            raise ValueError(f"use one of: {', '.join(choices)}")
+        return text.lower()
+
+    return check
+
+
+def _whole_number(least: int, most: int) -> Callable[[str], str]:
+    def check(text: str) -> str:
+        if not text.isdecimal() or not least <= int(text) <= most:
+            raise ValueError(f"use a whole number from {least} to {most}")
+        return str(int(text))
+
+    return check
+
+
+# Each check returns one spelling, so that equal settings make equal jobs.
+CHECKS: dict[str, Callable[[str], str]] = {
+    "timezone": _timezone,
+    "location": _name,
+    "platform": _name,
+    "variable": _name,
+    "time": _time,
+    "year": _whole_number(1, 9999),
+    "month": _whole_number(1, 12),
+    "privacy": _name,
+    "encoding": _encoding,
+    "date_order": _one_of("dmy", "mdy", "ymd"),
+    "format": _name,
+    "validation": _one_of("none", "basic", "enhanced"),
+    "on_conflict": _one_of("replace", "keep", "ask"),
+    "on_repeat": _one_of("error", "first", "last"),
+}
+
+
+def check_file_settings(given: Mapping[str, object]) -> dict[str, str]:
+    """The settings in their one spelling. A misspelt key or a bad value is a `UsageError`."""
+    return {key: _checked(key, text) for key, text in _flattened(given).items()}
+
+
+def did_you_mean(word: str, known: list[str]) -> str:
+    if close := difflib.get_close_matches(word.lower(), known, n=1):
+        return f"Did you mean {close[0]!r}?"
+    return f"Choose from: {', '.join(known)}."
+
+
+def _flattened(given: Mapping[str, object]) -> dict[str, str]:
+    """TOML reads `unit.level = "m"` as a table, and a list means the same as its items."""
+    flat: dict[str, str] = {}
+    for key, value in given.items():
+        if isinstance(value, Mapping):
+            flat |= {f"{key}.{inner}": text for inner, text in _flattened(value).items()}
+        else:
+            flat[key] = ",".join(map(str, value)) if isinstance(value, list) else str(value)
+    return flat
+
+
+def _checked(key: str, text: str) -> str:
+    check = _name if key.startswith(UNIT_PREFIX) and key.isprintable() else CHECKS.get(key)
+    if check is None:
+        raise UsageError(f"There is no setting {key!r}. {did_you_mean(key, list(CHECKS))}")
+    try:
+        return check(text.strip())
+    except ValueError as problem:
+        raise UsageError(f"{text!r} is not a valid {key}: {problem}.") from None

@@ -1,0 +1,107 @@
+"""A job, as users see it: one version of one file, and what became of it."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Annotated, Literal, get_args
+
+from pydantic import BaseModel, BeforeValidator, Field
+
+Kind = Literal[
+    "states",
+    "contacts",
+    "comments",
+    "activations",
+    "geometries",
+    "readings",
+    "grids",
+    "triples",
+    "rows",
+]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+
+MAX_FINDINGS = 1000
+MAX_MESSAGE_LENGTH = 600
+
+
+class Status(StrEnum):
+    RECEIVED = "received"
+    PARSING = "parsing"
+    VALIDATING = "validating"
+    WRITING = "writing"
+    COMMITTED = "committed"
+    CHECKED = "checked"
+    DUPLICATE = "duplicate"
+    REJECTED = "rejected"
+    UNMATCHED = "unmatched"
+    HELD = "held"
+    FAILED = "failed"
+    SUPERSEDED = "superseded"
+    UNDONE = "undone"
+
+
+ON_ITS_WAY = (Status.RECEIVED, Status.PARSING, Status.VALIDATING, Status.WRITING)
+SUCCEEDED = (Status.COMMITTED, Status.DUPLICATE, Status.SUPERSEDED, Status.CHECKED)
+NEEDS_ATTENTION = (Status.REJECTED, Status.UNMATCHED, Status.HELD, Status.FAILED)
+
+
+def printable(text: str) -> str:
+    """Escape what PostgreSQL refuses or a terminal obeys, so that bad input can be quoted."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def _clipped(text: str) -> str:
+    # The end is kept, since a message often closes with the remedy.
+    half = MAX_MESSAGE_LENGTH // 2
+    if len(text) > MAX_MESSAGE_LENGTH:
+        text = f"{text[: half - 1]}…{text[-half:]}"
+    return printable(text)
+
+
+Message = Annotated[str, BeforeValidator(_clipped)]
+
+
+class Finding(BaseModel):
+    """An error or a warning. `line` counts from 1, and is null for the file as a whole."""
+
+    line: int | None = None
+    field: Message | None = None
+    rule: str
+    message: Message
+
+
+class Question(BaseModel):
+    """Something that the file does not say. The answer is the setting named by `key`."""
+
+    key: str
+    message: Message
+    suggestion: str | None = None
+
+
+class Remarks(BaseModel):
+    """All that the stages have to say about a file."""
+
+    errors: list[Finding] = Field(default_factory=list, description="The first 1,000, by line.")
+    error_count: int = 0
+    warnings: list[Finding] = Field(default_factory=list)
+    questions: list[Question] = Field(default_factory=list)
+
+
+class Job(Remarks):
+    id: str
+    file: str = Field(description="The path within its folder.")
+    folder: str | None = Field(description="The watched folder that it belongs to.")
+    sha256: str | None = Field(description="Null if the file could not be read.")
+    size: int
+    status: Status
+    progress: float | None = Field(description="The share of the file read, while it is parsed.")
+    importers: list[str]
+    counts: dict[Kind, int] = Field(description="The rows stored of each kind.")
+    tables: dict[str, int]
+    settings: dict[str, str] = Field(description="Settings and answers given for this job alone.")
+    dry_run: bool
+    duplicate_of: str | None
+    superseded_by: str | None
+    received_at: datetime
+    ended_at: datetime | None

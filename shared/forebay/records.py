@@ -1,0 +1,64 @@
+"""The columns of each kind of measurement, as they travel from importer to writer."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from forebay.jobs import Kind
+
+TIME = pl.Datetime("us", "UTC")
+# Names repeat on every row, so they travel as dictionaries.
+NAME = pl.Categorical()
+
+Columns = dict[str, pl.DataType]
+
+
+def _numbers(*names: str) -> Columns:
+    return dict.fromkeys(names, pl.Float64())
+
+
+def _texts(*names: str) -> Columns:
+    return dict.fromkeys(names, pl.String())
+
+
+_STAMP: Columns = {"line": pl.Int32(), "time": TIME}
+_TRACK: Columns = {**_STAMP, "platform": NAME, "sensor": NAME}
+_POSITION = _numbers("latitude", "longitude", "elevation_m")
+
+SERIES_NAMES = ("location", "variable", "qualifiers", "member", "forecast_time")
+
+COLUMNS: dict[Kind, Columns] = {
+    "states": {
+        **_TRACK,
+        **_POSITION,
+        **_numbers("heading_deg", "course_deg", "speed_m_s"),
+        **_texts("remarks"),
+    },
+    "contacts": {
+        **_TRACK,
+        **_POSITION,
+        **_numbers("bearing_deg", "relative_bearing_deg", "ambiguous_bearing_deg", "range_m"),
+        **_numbers("frequency_hz", "major_m", "minor_m", "orientation_deg", "mla_deg", "speed_m_s"),
+        **_texts("name", "classification", "confidence", "contact_type", "track_number"),
+        **_texts("subject", "remarks"),
+    },
+    "comments": {**_TRACK, **_texts("comment_type", "text")},
+    "readings": {
+        **_STAMP,
+        **dict.fromkeys(("location", "variable", "qualifiers", "member", "unit"), NAME),
+        "forecast_time": TIME,
+        **_numbers("value", "minimum", "maximum"),
+        **_texts("quality", "source_flag"),
+    },
+}
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Rows of one kind, in file order.
+
+    `rows` has `line`, `time` and any other of the kind's `COLUMNS`. An absent column is unknown.
+    """
+
+    kind: Kind
+    rows: pl.DataFrame

@@ -1,0 +1,30 @@
+"""An importer is a match rule and a generator of batches."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import Literal
+
+from forebay.records import Batch
+from forebay.sdk.input_file import InputFile
+
+Level = Literal["none", "basic", "enhanced"]
+
+
+class ColumnImporter(ABC):
+    """Reads a format by whole columns. Each file gets a new instance."""
+
+    name: str
+    validation: Level = "basic"
+    #: A fallback is asked only about files that no other importer claims.
+    fallback: bool = False
+
+    @abstractmethod
+    def claims(self, file: InputFile) -> bool:
+        """Whether the file is of this format, judged by its type, name and first lines."""
+
+    @abstractmethod
+    def read(self, file: InputFile) -> Iterator[Batch]:
+        """Yield the rows. Report bad lines to `file.findings` and go on, so that all are listed.
+
+        A null or absent platform, location or variable is filled from the settings, or asked.
+        """

@@ -1,0 +1,1 @@
+"""What it takes to run Forebay beside real servers."""

@@ -1,0 +1,1 @@
+"""Real PostgreSQL and Kafka servers on loopback, for tests, benchmarks and `make services`."""

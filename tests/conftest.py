@@ -1,0 +1,40 @@
+"""Real servers, started when a test first needs them. A test that stops one starts it again."""
+
+import os
+
+import pytest
+
+from deploy.throwaway.kafka import Kafka
+from deploy.throwaway.postgres import Postgres
+from deploy.throwaway.server import UnavailableError
+
+
+def created(kind):
+    try:
+        return kind.create()
+    except UnavailableError as error:
+        if os.environ.get("CI") == "true":
+            pytest.fail(f"CI must not skip these tests: {error}", pytrace=False)
+        pytest.skip(str(error))
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    with created(Postgres) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def kafka_server():
+    with created(Kafka) as server:
+        yield server
+
+
+@pytest.fixture
+def postgres_url(postgres_server):
+    """The URL of a new, empty database."""
+    name = postgres_server.create_database()
+    yield postgres_server.url_of(name)
+    # An outage test that failed half-way must not take the later tests with it.
+    postgres_server.start()
+    postgres_server.drop_database(name)

@@ -36,6 +36,8 @@ class TrackContinuity:
         self._steps_back = 0
 
     def check(self, rows: pl.DataFrame, findings: Findings) -> None:
+        if rows.is_empty():
+            return
         states = pl.concat([self._latest, _with_all_columns(rows)], rechunk=True)
         previous, last = _link(states["platform"])
         self._latest = states[last]
@@ -69,18 +71,20 @@ class TrackContinuity:
 
 def _with_all_columns(rows: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame(
-        rows[name] if name in rows else pl.Series(name, dtype=dtype).clear(rows.height)
+        (rows[name] if name in rows else pl.Series(name).clear(rows.height)).cast(dtype)
         for name, dtype in _SCHEMA.items()
     )
 
 
 def _link(platforms: pl.Series) -> tuple[pl.Series, pl.Series]:
     """The position of each row's previous row (null if none), and of each platform's last row."""
-    # A sort, since a window over platforms is slow when there are many of them.
-    codes = platforms.to_physical().cast(pl.Int64).fill_null(-1).to_numpy()
-    order = np.argsort(codes, kind="stable")
-    starts = np.flatnonzero(np.diff(codes[order], prepend=-2))
-    previous = np.empty(len(order), np.uint32)
+    # A sort, since a window over many platforms is slow. Small integers sort in linear time.
+    codes = platforms.to_physical()
+    keys = (codes - (codes.min() or 0) + 1).fill_null(0).shrink_dtype().to_numpy()
+    order = np.argsort(keys, kind="stable").astype(np.uint32)
+    keys = keys[order]
+    starts = np.flatnonzero(np.concatenate(([True], keys[1:] != keys[:-1])))
+    previous = np.empty_like(order)
     previous[order] = np.roll(order, 1)
     return pl.Series(previous).scatter(np.sort(order[starts]), None), pl.Series(order[starts - 1])
 
@@ -132,7 +136,7 @@ _VERDICTS = _verdicts()
 
 def _suspects(pairs: pl.DataFrame) -> pl.DataFrame:
     judged = pairs.lazy().with_columns(_MOVE).with_columns(**_VERDICTS)
-    return judged.filter(pl.any_horizontal(*_VERDICTS)).collect(engine="in-memory")
+    return judged.filter(pl.any_horizontal(*_VERDICTS)).collect()
 
 
 def _figure(value: pl.Expr) -> pl.Expr:

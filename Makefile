@@ -1,0 +1,50 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+
+.PHONY: demo test install services services-stop lint bench constraints
+
+demo: .venv/has-core
+	$(BIN)/forebay demo
+
+test: install
+	$(BIN)/pytest
+
+install: .venv/has-extras
+
+services: .venv/has-core
+	@$(BIN)/python -m deploy.throwaway start
+
+services-stop: .venv/has-core
+	@$(BIN)/python -m deploy.throwaway stop
+
+lint: install
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy shared services cli deploy benchmarks
+	$(BIN)/lint-imports
+
+bench: install
+	$(BIN)/python -m benchmarks
+
+# Pins the newest versions that pyproject.toml allows.
+constraints:
+	$(PYTHON) -m venv --clear .cache/constraints
+	.cache/constraints/bin/pip install --quiet -e '.[$(EXTRAS)]'
+	.cache/constraints/bin/pip freeze --exclude-editable > constraints.txt
+
+EXTRAS = $(shell $(PYTHON) -c "import tomllib; \
+	print(*tomllib.load(open('pyproject.toml', 'rb'))['project']['optional-dependencies'], sep=',')")
+
+$(BIN)/pip:
+	@$(PYTHON) -c "import sys; sys.version_info >= (3, 11) or sys.exit( \
+		'Forebay needs Python 3.11 or later. Name one: make PYTHON=python3.11')"
+	$(PYTHON) -m venv .venv
+
+.venv/has-core: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) -e .
+	@touch $@
+
+.venv/has-extras: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) -e '.[$(EXTRAS)]'
+	@touch .venv/has-core $@

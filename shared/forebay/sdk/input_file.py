@@ -12,7 +12,12 @@ from forebay.findings import Findings
 
 CHUNK_CHARACTERS = 8 << 20
 HEAD_CHARACTERS = 256 << 10
+SEARCH_CHARACTERS = 64 << 10
 MAX_LINE_CHARACTERS = 16 << 20
+
+_ENCODING_REMEDY = (
+    "If the file is sound, name its encoding in the setting 'encoding' (cp1252, utf-16)."
+)
 
 
 class InputFile:
@@ -52,20 +57,38 @@ class InputFile:
     def head(self) -> list[str]:
         """The first lines, for recognising a format. Bytes that are not text become U+FFFD."""
         with self._open(errors="replace") as stream:
-            return stream.read(HEAD_CHARACTERS).split("\n")
+            try:
+                text = stream.read(HEAD_CHARACTERS)
+            except UnicodeError:
+                return [""]
+        # Without its NULs a UTF-16 file is recognised, and `lines` can then name the remedy.
+        lines = text.replace("\0", "").split("\n")
+        return lines[:-1] if len(text) == HEAD_CHARACTERS and len(lines) > 1 else lines
+
+    def contains(self, text: str) -> bool:
+        """Whether any line holds the text. It costs a small part of what `lines` does."""
+        with self._open(errors="replace") as stream:
+            while block := _read(stream, SEARCH_CHARACTERS):
+                # Looking for one character is many times faster than looking for several.
+                if text[0] in block and text in block:
+                    return True
+        return False
 
     def lines(self) -> Iterator[pl.DataFrame]:
         """Every physical line, in chunks with the columns `line` (from 1) and `text`."""
         size, first_line = self.path.stat().st_size, 1
         # Bad bytes become surrogates here, so that the error can name their line.
         with self._open(errors="surrogateescape") as stream:
-            while chunk := stream.read(CHUNK_CHARACTERS):
-                if not chunk.endswith("\n"):
-                    chunk += stream.readline(MAX_LINE_CHARACTERS + 1)
-                lines = pl.read_lines(_checked_utf8(chunk, first_line), name="text")
-                numbers = pl.int_range(first_line, first_line + lines.height, dtype=pl.Int32)
-                yield lines.select(numbers.alias("line"), "text")
-                first_line += lines.height
+            while chunk := _read(stream, CHUNK_CHARACTERS):
+                if not chunk.isascii():
+                    self.setting("encoding")
+                # polars would take a chunk that starts like a zlib stream ("x^") for one.
+                encoded = b"\n" + _checked_utf8(chunk, first_line)
+                texts = pl.read_lines(encoded, name="text").to_series()[1:]
+                end = first_line + texts.len()
+                numbers = pl.int_range(first_line, end, dtype=pl.Int32, eager=True)
+                yield pl.DataFrame({"line": numbers, "text": texts})
+                first_line = end
                 self.on_progress(stream.buffer.tell() / size)
 
     def _open(self, errors: str) -> TextIO:
@@ -75,18 +98,27 @@ class InputFile:
         )
 
 
+def _read(stream: TextIO, characters: int) -> str:
+    """About so many characters, up to the end of a line."""
+    try:
+        text = stream.read(characters)
+        return text if text.endswith("\n") else text + stream.readline(MAX_LINE_CHARACTERS + 1)
+    except UnicodeError as problem:
+        message = f"The file is not {stream.encoding} text ({problem}). {_ENCODING_REMEDY}"
+        raise FileError(message, rule="encoding") from None
+
+
 def _checked_utf8(chunk: str, first_line: int) -> bytes:
     def fault(position: int, rule: str, message: str) -> FileError:
         return FileError(message, rule=rule, line=first_line + chunk.count("\n", 0, position))
 
-    remedy = "If the file is sound, name its encoding in the setting 'encoding' (cp1252, utf-16)."
     if len(chunk) - chunk.rfind("\n") > MAX_LINE_CHARACTERS + 1:
         raise fault(len(chunk), "limit", f"The line is over {MAX_LINE_CHARACTERS:,} characters.")
     try:
         encoded = chunk.encode()
     except UnicodeEncodeError as bad:
-        message = f"The line has bytes that are not text in this encoding. {remedy}"
+        message = f"The line has bytes that are not text in this encoding. {_ENCODING_REMEDY}"
         raise fault(bad.start, "encoding", message) from None
     if (position := chunk.find("\0")) >= 0:
-        raise fault(position, "encoding", f"The line has a NUL character. {remedy}")
+        raise fault(position, "encoding", f"The line has a NUL character. {_ENCODING_REMEDY}")
     return encoded

@@ -1,5 +1,6 @@
 """The importers that Forebay ships."""
 
 from forebay.sdk import ColumnImporter
+from forebay_parser.importers.tracks.rep import RepComments, RepContacts, RepStates
 
-BUILT_IN: tuple[type[ColumnImporter], ...] = ()
+BUILT_IN: tuple[type[ColumnImporter], ...] = (RepStates, RepContacts, RepComments)

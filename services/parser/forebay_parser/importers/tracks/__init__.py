@@ -1,0 +1,1 @@
+"""Importers of vehicle tracks, and of what was seen and said along them."""

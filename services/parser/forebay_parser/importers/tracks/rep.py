@@ -1,0 +1,146 @@
+"""Debrief's Replay files (REP and DSF): states, sensor contacts and narrative comments."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import polars as pl
+
+from forebay.sdk import (
+    Batch,
+    ColumnImporter,
+    Field,
+    InputFile,
+    Rows,
+    compact_time,
+    fields,
+    split_words,
+)
+from forebay.units import KNOT_M_S, YARD_M
+
+_TEXT = pl.col("text")
+_CONTACT_TAGS = (";SENSOR:", ";SENSOR2:")
+_COMMENT_TAGS = (";NARRATIVE:", ";NARRATIVE2:")
+_MAX_KINDS_NAMED = 10
+
+_STATE = {
+    "time": compact_time(0, 1),
+    "platform": fields.quotable_name("platform", 2),
+    "_symbol": fields.matching(
+        "symbol", 3, r"(?:[^\[]{2}|[^\[]{5})(?:\[[^\[]*\])?", "a symbol code of 2 or 5 characters"
+    ),
+    "latitude": fields.latitude(4),
+    "longitude": fields.longitude(8),
+    "heading_deg": fields.angle("heading", 12),
+    "speed_m_s": fields.number("speed", 13).times(KNOT_M_S),
+    "elevation_m": fields.number("depth", 14).times(-1).optional("NaN"),
+}
+_ANNOTATION = {"time": compact_time(1, 2), "platform": fields.quotable_name("platform", 3)}
+
+
+class RepStates(ColumnImporter):
+    name = "REP"
+    validation = "enhanced"
+
+    def claims(self, file: InputFile) -> bool:
+        return file.suffix in (".rep", ".dsf")
+
+    def read(self, file: InputFile) -> Iterator[Batch]:
+        is_read = _starts_with(_CONTACT_TAGS + (_COMMENT_TAGS if file.suffix == ".rep" else ()))
+        ignored: Counter[str] = Counter()
+        for lines in file.lines():
+            is_annotation = lines["text"].str.starts_with(";")
+            if is_annotation.any():
+                others = lines.filter(is_annotation, ~is_read, ~_TEXT.str.starts_with(";;"))
+                ignored.update(others["text"].str.extract(r"^(;[A-Za-z_]{0,30}\d?)"))
+                lines = lines.filter(~is_annotation)
+            if rows := split_words(lines, file.findings).at_least(15, "a state"):
+                yield rows.batch("states", **_STATE)
+        if ignored:
+            file.findings.warn(_passed_over(ignored), rule="ignored")
+
+
+class RepContacts(ColumnImporter):
+    name = "REP contacts"
+    validation = "enhanced"
+
+    def claims(self, file: InputFile) -> bool:
+        return file.suffix in (".rep", ".dsf")
+
+    def read(self, file: InputFile) -> Iterator[Batch]:
+        if file.contains(";SENSOR"):
+            for lines in file.lines():
+                yield from _in_file_order(list(self._contacts(file, lines)))
+
+    def _contacts(self, file: InputFile, lines: pl.DataFrame) -> Iterator[Batch]:
+        for tag in _CONTACT_TAGS:
+            tagged = _tagged(file, lines, tag)
+            no_origin = tagged.text(5).str.to_uppercase().fill_null("NULL") == "NULL"
+            for has_origin in (False, True):
+                contact = _contact(has_origin, is_extended=tag == ";SENSOR2:")
+                rows = tagged.where(no_origin != has_origin)
+                if rows := rows.at_least(contact["sensor"].columns[0] + 1, f"this {tag} line"):
+                    yield rows.batch("contacts", **contact)
+
+
+class RepComments(ColumnImporter):
+    name = "REP comments"
+    validation = "enhanced"
+
+    def claims(self, file: InputFile) -> bool:
+        return file.suffix == ".rep"
+
+    def read(self, file: InputFile) -> Iterator[Batch]:
+        if file.contains(";NARRATIVE"):
+            for lines in file.lines():
+                yield from _in_file_order(list(self._comments(file, lines)))
+
+    def _comments(self, file: InputFile, lines: pl.DataFrame) -> Iterator[Batch]:
+        if rows := _tagged(file, lines, ";NARRATIVE:").at_least(5, "a ;NARRATIVE: line"):
+            yield rows.batch("comments", **_ANNOTATION, text=fields.rest_of_line("text", 4))
+        if rows := _tagged(file, lines, ";NARRATIVE2:").at_least(6, "a ;NARRATIVE2: line"):
+            yield rows.batch(
+                "comments",
+                **_ANNOTATION,
+                comment_type=fields.text("comment type", 4),
+                text=fields.rest_of_line("text", 5),
+            )
+
+
+def _contact(has_origin: bool, is_extended: bool) -> dict[str, Field]:
+    """The origin is one column or eight, and moves all that follows it."""
+    column = 13 if has_origin else 6
+    measured = {"bearing_deg": fields.angle("bearing", column)}
+    if is_extended:
+        measured["ambiguous_bearing_deg"] = fields.angle("ambiguous bearing", column + 1)
+        measured["frequency_hz"] = fields.number("frequency", column + 2)
+        column += 2
+    measured["range_m"] = fields.number("range", column + 1).times(YARD_M)
+    origin = {"latitude": fields.latitude(5), "longitude": fields.longitude(9)}
+    return {
+        **_ANNOTATION,
+        **(origin if has_origin else {}),
+        **{key: field.optional("NULL") for key, field in measured.items()},
+        "sensor": fields.quotable_name("sensor", column + 2),
+    }
+
+
+def _starts_with(tags: tuple[str, ...]) -> pl.Expr:
+    return pl.any_horizontal(_TEXT.str.starts_with(tag) for tag in tags)
+
+
+def _tagged(file: InputFile, lines: pl.DataFrame, tag: str) -> Rows:
+    return split_words(lines.filter(_TEXT.str.starts_with(tag)), file.findings)
+
+
+def _in_file_order(batches: list[Batch]) -> Iterator[Batch]:
+    if batches:
+        rows = pl.concat((batch.rows for batch in batches), how="diagonal")
+        yield Batch(batches[0].kind, rows.sort("line"))
+
+
+def _passed_over(ignored: Counter[str]) -> str:
+    kinds = [f"{kind} ({count:,})" for kind, count in ignored.most_common(_MAX_KINDS_NAMED)]
+    more = " and others" if len(ignored) > len(kinds) else ""
+    return (
+        f"Annotation lines were passed over, {ignored.total():,} in all: {', '.join(kinds)}{more}."
+    )

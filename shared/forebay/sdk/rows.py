@@ -1,0 +1,129 @@
+"""Lines that are split into cells, and how fields are read from them."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import polars as pl
+
+from forebay.findings import Findings
+from forebay.jobs import Kind
+from forebay.records import Batch
+
+MAX_QUOTED_CHARACTERS = 80
+
+
+def cell(column: int) -> pl.Expr:
+    """The text of a column, counted from 0. For use in a `Field` that lists that column."""
+    return pl.col(str(column))
+
+
+def quoted(text: pl.Expr) -> pl.Expr:
+    """A raw value as messages show it."""
+    is_long = text.str.len_chars() > MAX_QUOTED_CHARACTERS
+    ending = pl.when(is_long).then(pl.lit("…")).otherwise(pl.lit(""))
+    return pl.format("'{}{}'", text.str.head(MAX_QUOTED_CHARACTERS), ending)
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    """Which columns a value comes from, and how it is read from them."""
+
+    name: str
+    columns: tuple[int, ...]
+    #: Null where the cells are wrong or the value is missing.
+    value: pl.Expr
+    rule: str
+    #: Follows the quoted cells in an error message, as in "is not a number".
+    problem: str | pl.Expr
+    #: True where a null value is no error.
+    missing: pl.Expr | None = None
+
+    def optional(self, *tokens: str) -> Self:
+        """Take these words, in any letter case, for an unknown value."""
+        missing = cell(self.columns[0]).str.to_lowercase().is_in([t.lower() for t in tokens])
+        return replace(self, missing=missing)
+
+    def times(self, factor: float) -> Self:
+        # Adding zero turns -0.0 into 0.0.
+        return replace(self, value=self.value * factor + 0.0)
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """A chunk of records: a frame of `line`, where each starts, and `cells`, a list of texts."""
+
+    frame: pl.DataFrame
+    findings: Findings
+    #: Whether cells may have spaces around them, which fields do not see.
+    padded: bool = True
+
+    def __len__(self) -> int:
+        return self.frame.height
+
+    def where(self, condition: pl.Expr | pl.Series) -> Self:
+        return replace(self, frame=self.frame.filter(condition))
+
+    def text(self, column: int) -> pl.Expr:
+        """A column as an expression over `frame`. Null in a row that is too short."""
+        text = pl.col("cells").list.get(column, null_on_oob=True)
+        return (text.str.strip_chars() if self.padded else text).alias(str(column))
+
+    def at_least(self, count: int, what: str) -> Self:
+        """Report the rows with fewer cells, and return the others."""
+        return self._without(_COUNT < count, f"{what} needs at least {count}")
+
+    def exactly(self, count: int, spare: int = 0) -> Self:
+        """Report the rows of another width. Up to `spare` empty cells may follow the last."""
+        if (self.frame["cells"].list.len() == count).all():
+            return self
+        surplus = pl.col("cells").list.slice(count).list.join("").str.strip_chars()
+        misfit = ~_COUNT.is_between(count, count + spare) | (surplus != "")
+        return self._without(misfit, f"the header has {count}")
+
+    def read(self, **fields: Field) -> pl.DataFrame:
+        """Each row's `line`, the fields, and `sound`, which is false if an error was reported."""
+        columns = {column for field in fields.values() for column in field.columns}
+        texts = self.frame.with_columns(self.text(column) for column in columns)
+        values = (
+            texts.lazy()
+            .select("line", **{key: field.value for key, field in fields.items()}, sound=True)
+            .collect(engine="in-memory")
+        )
+        for key, field in fields.items():
+            if values[key].has_nulls():
+                wrong = self._report(field, texts, values[key].is_null())
+                values = values.with_columns(values["sound"] & ~wrong)
+        return values
+
+    def batch(self, kind: Kind, **fields: Field) -> Batch:
+        """The sound rows. A field whose key starts with `_` is checked but not kept."""
+        values = self.read(**fields)
+        if not values["sound"].all():
+            values = values.filter("sound")
+        return Batch(kind, values.drop("sound", *(key for key in fields if key.startswith("_"))))
+
+    def _report(self, field: Field, texts: pl.DataFrame, wrong: pl.Series) -> pl.Series:
+        if field.missing is not None:
+            wrong = wrong & ~texts.with_columns(missing=field.missing)["missing"]
+        if wrong.any():
+            problem = pl.lit(field.problem) if isinstance(field.problem, str) else field.problem
+            raw = pl.concat_str([cell(column) for column in field.columns], separator=" ")
+            self.findings.errors(
+                texts.with_columns(problem=problem).filter(wrong).drop("cells"),
+                pl.format("{} {}", quoted(raw), "problem"),
+                rule=field.rule,
+                field=field.name,
+            )
+        return wrong
+
+    def _without(self, misfit: pl.Expr, expectation: str) -> Self:
+        misfits = self.frame.select("line", count=_COUNT, misfit=misfit)
+        if not misfits["misfit"].any():
+            return self
+        noun = pl.when(pl.col("count") == 1).then(pl.lit("field")).otherwise(pl.lit("fields"))
+        message = pl.format("The line has {} {}, but {}.", "count", noun, pl.lit(expectation))
+        self.findings.errors(misfits.filter("misfit"), message, rule="fields")
+        return self.where(~misfits["misfit"])
+
+
+_COUNT = pl.col("cells").list.len()

@@ -1,0 +1,100 @@
+"""Splits numbered lines into cells, at whitespace or at a separator."""
+
+import csv
+from collections.abc import Iterator, Sequence
+
+import polars as pl
+
+from forebay.errors import FileError
+from forebay.findings import Findings
+from forebay.sdk.input_file import MAX_LINE_CHARACTERS, InputFile
+from forebay.sdk.rows import Rows
+
+#: No text holds a NUL, so cells that Python made can be joined by it and split again by column.
+CELL_END = "\0"
+
+_TEXT = pl.col("text")
+_WORD = r'"[^"]*"[^ \t]*|[^ \t]+'
+_UNCLOSED = "A quote that opens on this line is not closed, or text follows its closing quote."
+
+csv.field_size_limit(2 * MAX_LINE_CHARACTERS)
+
+
+def split_words(lines: pl.DataFrame, findings: Findings) -> Rows:
+    """Split at runs of spaces and tabs, but not inside double quotes. Blank lines are left out."""
+    # Most files need no regular expression, which takes four times as long.
+    frame = lines.select("line", cells=_TEXT.str.split(" "))
+    words = frame["cells"].explode(empty_as_null=False)
+    if (words == "").any() or lines["text"].str.contains('[\t"]').any():
+        frame = lines.select("line", cells=_TEXT.str.extract_all(_WORD))
+        frame = frame.filter(pl.col("cells").list.len() > 0)
+    return Rows(frame, findings, padded=False)
+
+
+def split_delimited(file: InputFile, separator: str, first_line: int = 1) -> Iterator[Rows]:
+    """The file's records from a line on, quoted as in CSV. Those with no text are left out."""
+    between = f"\\x{ord(separator):02x}"
+    simple_cell = f'(?: *"[^"{between}]*" *|[^"{between}]*)'
+    is_simple = _TEXT.str.contains(f"^{simple_cell}(?:{between}{simple_cell})*$")
+    unfinished = None
+    for lines in file.lines():
+        if lines["line"][0] < first_line:
+            lines = lines.filter(pl.col("line") >= first_line)
+        if unfinished is not None:
+            lines, unfinished = pl.concat([unfinished, lines]), None
+        joint = separator
+        if lines["text"].str.contains('"', literal=True).any():
+            hard = lines.select(is_simple.not_().arg_true()).to_series().to_list()
+            if hard:
+                lines, unfinished = _unquote(lines, hard, separator, file.findings)
+                joint = CELL_END
+            else:
+                lines = lines.with_columns(_TEXT.str.replace_all('"', "", literal=True))
+        lines = lines.filter(_TEXT.str.contains(f"[^\\s\\x00{between}]"))
+        if lines.height:
+            yield Rows(lines.select("line", cells=_TEXT.str.split(joint)), file.findings)
+    if unfinished is not None:
+        file.findings.error(_UNCLOSED, rule="quote", line=unfinished["line"][0])
+
+
+def read_record(texts: Sequence[str], start: int, separator: str) -> tuple[list[str] | None, int]:
+    """The cells of the record at an index, or None if its quotes are wrong, and the next index.
+
+    The next index is past `len(texts)` if the record goes on after the last text.
+    """
+    end = start
+
+    def following() -> Iterator[str]:
+        nonlocal end
+        while (end := end + 1) <= len(texts):
+            yield texts[end - 1] + "\n"
+
+    reader = csv.reader(following(), delimiter=separator, skipinitialspace=True, strict=True)
+    try:
+        return next(reader), end
+    except csv.Error:
+        # The line that showed the fault may itself be sound. Going back further would be quadratic.
+        return None, end if end > len(texts) else max(end - 1, start + 1)
+
+
+def _unquote(
+    lines: pl.DataFrame, hard: list[int], separator: str, findings: Findings
+) -> tuple[pl.DataFrame, pl.DataFrame | None]:
+    """Records with `CELL_END` between their cells, and the lines of one that is not yet closed."""
+    texts, first_line = lines["text"].to_list(), lines["line"][0]
+    records = [text.replace('"', "").replace(separator, CELL_END) for text in texts]
+    unfinished, end = None, 0
+    for start in hard:
+        if start < end:
+            continue
+        cells, end = read_record(texts, start, separator)
+        records[start:end] = [""] * (min(end, len(texts)) - start)
+        if cells is not None:
+            records[start] = CELL_END.join(cells)
+        elif end <= len(texts):
+            findings.error(_UNCLOSED, rule="quote", line=first_line + start)
+        elif sum(map(len, texts[start:])) + len(texts) - start > MAX_LINE_CHARACTERS:
+            raise FileError(_UNCLOSED, rule="quote", line=first_line + start)
+        else:
+            unfinished = lines[start:]
+    return lines.with_columns(text=pl.Series(records, dtype=pl.String)), unfinished

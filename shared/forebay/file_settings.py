@@ -18,10 +18,13 @@ _OFFSET = re.compile(r"(?:UTC|GMT)?\s*([+-])(\d{1,2})(?::?([0-5]\d))?", re.IGNOR
 
 @cache
 def _zone_names() -> dict[str, str]:
-    return {name.lower(): name for name in zoneinfo.available_timezones() - {"localtime"}}
+    return {
+        name.lower(): name for name in zoneinfo.available_timezones() - {"localtime", "Factory"}
+    }
 
 
-def _timezone(text: str) -> str:
+def check_timezone(text: str) -> str:
+    """`UTC`, an offset such as `+01:00` or an IANA name. Anything else is a `ValueError`."""
     if text.upper() in ("UTC", "Z"):
         return "UTC"
     if (offset := _OFFSET.fullmatch(text)) and int(offset[2]) <= 14:
@@ -53,6 +56,17 @@ def _time(text: str) -> str:
         raise ValueError("use ISO 8601, such as 2024-05-01T12:00Z") from None
 
 
+def _list(text: str) -> str:
+    items = {item.strip().lower() for item in text.split(",")} - {""}
+    if not items or not text.isprintable():
+        raise ValueError("use one or more printable items, with commas between them")
+    return ",".join(sorted(items))
+
+
+def _decimal(text: str) -> str:
+    return _one_of("point", "comma")({".": "point", ",": "comma"}.get(text, text))
+
+
 def _one_of(*choices: str) -> Callable[[str], str]:
     def check(text: str) -> str:
         if text.lower() not in choices:
@@ -73,7 +87,7 @@ def _whole_number(least: int, most: int) -> Callable[[str], str]:
 
 # Each check returns one spelling, so that equal settings make equal jobs.
 CHECKS: dict[str, Callable[[str], str]] = {
-    "timezone": _timezone,
+    "timezone": check_timezone,
     "location": _name,
     "platform": _name,
     "variable": _name,
@@ -83,6 +97,11 @@ CHECKS: dict[str, Callable[[str], str]] = {
     "privacy": _name,
     "encoding": _encoding,
     "date_order": _one_of("dmy", "mdy", "ymd"),
+    "decimal": _decimal,
+    "missing": _list,
+    "ignore_columns": _list,
+    "time_column": _name,
+    "sheet": _name,
     "format": _name,
     "validation": _one_of("none", "basic", "enhanced"),
     "on_conflict": _one_of("replace", "keep", "ask"),

@@ -39,6 +39,11 @@ def name(field: str, column: int) -> Field:
     return Field(field, (column,), _as_name(cell(column)), "name", "is not a name")
 
 
+def constant(field: str, value: str | None) -> Field:
+    """A name that the file gives once for all its rows, or not at all."""
+    return Field(field, (), pl.lit(value, pl.Categorical()), "name", "is not a name", pl.lit(True))
+
+
 def quotable_name(field: str, column: int) -> Field:
     """A name from `split_words`, which stands in double quotes if it has spaces."""
     word = cell(column)

@@ -70,7 +70,7 @@ class Rows:
 
     def at_least(self, count: int, what: str) -> Self:
         """Report the rows with fewer cells, and return the others."""
-        return self._without(_COUNT < count, f"{what} needs at least {count}")
+        return self._without(count > _COUNT, f"{what} needs at least {count}")
 
     def exactly(self, count: int, spare: int = 0) -> Self:
         """Report the rows of another width. Up to `spare` empty cells may follow the last."""

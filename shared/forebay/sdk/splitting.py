@@ -1,13 +1,13 @@
 """Splits numbered lines into cells, at whitespace or at a separator."""
 
 import csv
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import polars as pl
 
 from forebay.errors import FileError
 from forebay.findings import Findings
-from forebay.sdk.input_file import MAX_LINE_CHARACTERS, InputFile
+from forebay.sdk.input_file import MAX_LINE_CHARACTERS
 from forebay.sdk.rows import Rows
 
 #: No text holds a NUL, so cells that Python made can be joined by it and split again by column.
@@ -31,30 +31,30 @@ def split_words(lines: pl.DataFrame, findings: Findings) -> Rows:
     return Rows(frame, findings, padded=False)
 
 
-def split_delimited(file: InputFile, separator: str, first_line: int = 1) -> Iterator[Rows]:
-    """The file's records from a line on, quoted as in CSV. Those with no text are left out."""
+def split_delimited(
+    chunks: Iterable[pl.DataFrame], separator: str, findings: Findings
+) -> Iterator[Rows]:
+    """Split at a separator, with quotes as in CSV. Records that hold no text are left out."""
     between = f"\\x{ord(separator):02x}"
     simple_cell = f'(?: *"[^"{between}]*" *|[^"{between}]*)'
     is_simple = _TEXT.str.contains(f"^{simple_cell}(?:{between}{simple_cell})*$")
     unfinished = None
-    for lines in file.lines():
-        if lines["line"][0] < first_line:
-            lines = lines.filter(pl.col("line") >= first_line)
+    for lines in chunks:
         if unfinished is not None:
             lines, unfinished = pl.concat([unfinished, lines]), None
         joint = separator
         if lines["text"].str.contains('"', literal=True).any():
             hard = lines.select(is_simple.not_().arg_true()).to_series().to_list()
             if hard:
-                lines, unfinished = _unquote(lines, hard, separator, file.findings)
+                lines, unfinished = _unquote(lines, hard, separator, findings)
                 joint = CELL_END
             else:
                 lines = lines.with_columns(_TEXT.str.replace_all('"', "", literal=True))
         lines = lines.filter(_TEXT.str.contains(f"[^\\s\\x00{between}]"))
         if lines.height:
-            yield Rows(lines.select("line", cells=_TEXT.str.split(joint)), file.findings)
+            yield Rows(lines.select("line", cells=_TEXT.str.split(joint)), findings)
     if unfinished is not None:
-        file.findings.error(_UNCLOSED, rule="quote", line=unfinished["line"][0])
+        findings.error(_UNCLOSED, rule="quote", line=unfinished["line"][0])
 
 
 def read_record(texts: Sequence[str], start: int, separator: str) -> tuple[list[str] | None, int]:

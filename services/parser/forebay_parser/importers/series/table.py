@@ -1,0 +1,134 @@
+"""The general reader of timestamped tables, in delimited text or a workbook."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import polars as pl
+
+from forebay.sdk import (
+    WHITESPACE,
+    WORKBOOK_SUFFIXES,
+    Batch,
+    ColumnImporter,
+    Field,
+    FileError,
+    InputFile,
+    Rows,
+    Timestamps,
+    ValueColumns,
+    fields,
+    text_sheet,
+    workbook_sheets,
+)
+from forebay_parser.importers.series.table_header import Header, find_header
+from forebay_parser.importers.series.table_layout import Layout, work_out_layout
+
+_SEPARATORS = ",;\t|"
+_MISSING = ("NaN", "NA", "N/A", "#N/A", "NULL")
+_LIKELY_CODES = (-999, -999.9, -999.99, -999.999, -9999, -9999.9, -9999.99, -99999)
+_QUALITIES = ["good", "doubtful", "bad"]
+
+
+class Table(ColumnImporter):
+    name = "Table"
+    fallback = True
+
+    def __init__(self) -> None:
+        self._headers: list[Header] | None = None
+        self._sheet_names: list[str] = []
+
+    def claims(self, file: InputFile) -> bool:
+        try:
+            return bool(self._find(file))
+        except FileError:
+            # A broken workbook is better rejected with its fault than left unmatched.
+            return True
+
+    def read(self, file: InputFile) -> Iterator[Batch]:
+        header = self._chosen(file)
+        layout = work_out_layout(header)
+        series = [layout.shared.get(key) for key in ("location", "variable", "qualifiers")]
+        times = Timestamps(
+            layout.body,
+            layout.time,
+            zone=layout.stated.get("timezone"),
+            series=tuple(column for column in series if column is not None),
+        )
+        values = ValueColumns(layout.body, layout.values, missing=_MISSING, suspect=_LIKELY_CODES)
+        shared = _shared_fields(layout)
+        filled: set[int] = set()
+        for rows in layout.body:
+            yield values.batch(rows, time=times.field(rows), **shared)
+            filled |= _filled(rows, layout.unused.keys() - filled)
+
+        _warn_of_lines_passed_over(header)
+        values.warn_of_passed_over({n: layout.unused[n] or f"column {n + 1}" for n in filled})
+        if header.sample and not values.reading_count and not file.findings.error_count:
+            message = "The table has rows, but no column holds a number to store as a reading."
+            raise FileError(message, rule="empty", line=header.sample[0].line)
+
+    def _find(self, file: InputFile) -> list[Header]:
+        """The file's tables: one for each sheet that has one. A workbook is opened only once."""
+        if self._headers is None and file.suffix in WORKBOOK_SUFFIXES:
+            sheets = workbook_sheets(file)
+            self._sheet_names = [sheet.name for sheet in sheets]
+            # A general reader would store the overflow codes of a logger's table as values.
+            sheets = [sheet for sheet in sheets if sheet.head[0].text(0) != "TOA5"]
+            self._headers = [header for sheet in sheets if (header := find_header(sheet))]
+        elif self._headers is None:
+            self._headers = _in_text(file, _SEPARATORS) or _in_text(file, WHITESPACE)
+        return self._headers
+
+    def _chosen(self, file: InputFile) -> Header:
+        headers = {header.sheet.name: header for header in self._find(file)}
+        if not headers:
+            raise FileError("The file has no row of titles with dates below it.", rule="header")
+        name = next(iter(headers))
+        if len(headers) > 1:
+            listed = ", ".join(map(repr, headers))
+            name = file.require(
+                "sheet", f"Which sheet is to be read? Tables are in {listed}.", name
+            )
+            if name not in headers:
+                message = f"The setting 'sheet' is {name!r}, but the tables are in {listed}."
+                raise FileError(message, rule="sheet")
+        if others := [repr(other) for other in self._sheet_names if other != name]:
+            message = f"Only the sheet {name!r} was read, not {', '.join(others)}."
+            file.findings.warn(message, rule="ignored")
+        return headers[name]
+
+
+def _in_text(file: InputFile, separators: str) -> list[Header]:
+    """The table as the separator that suits it best splits it."""
+    present = [each for each in separators if any(each in line for line in file.head)]
+    headers = [header for each in present if (header := find_header(text_sheet(file, each)))]
+    return sorted(headers, key=lambda each: (not each.fits, -len(each.titles.cells)))[:1]
+
+
+def _shared_fields(layout: Layout) -> dict[str, Field]:
+    shared = {key: fields.name(key, column).optional("") for key, column in layout.shared.items()}
+    if "source_flag" in shared:
+        flag = shared["source_flag"] = fields.text("flag", layout.shared["source_flag"])
+        word = flag.value.str.to_lowercase()
+        quality = pl.when(word.is_in(_QUALITIES)).then(word)
+        shared["quality"] = replace(flag, value=quality, missing=pl.lit(True))
+    if "location" in layout.stated:
+        shared.setdefault("location", fields.constant("location", layout.stated["location"]))
+    return shared
+
+
+def _filled(rows: Rows, columns: set[int]) -> set[int]:
+    """Those of the columns that hold any text."""
+    if not columns:
+        return set()
+    holds_text = rows.frame.select((rows.text(column) != "").any() for column in columns).row(0)
+    return {column for column, holds in zip(columns, holds_text, strict=True) if holds}
+
+
+def _warn_of_lines_passed_over(header: Header) -> None:
+    for records, place in ((header.preamble, "above"), (header.subtitles[1:], "below")):
+        if records:
+            first, last = records[0].line, records[-1].line
+            lines = f"line {first}" if first == last else f"lines {first}-{last}"
+            message = f"No readings were taken from {lines}, {place} the column titles."
+            header.sheet.file.findings.warn(message, rule="ignored", line=first)

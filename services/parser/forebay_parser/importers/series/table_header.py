@@ -1,0 +1,161 @@
+"""Finds the header of a timestamped table among a sheet's first records."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from forebay.sdk import WHITESPACE, Record, Sheet, looks_like_clock, looks_like_stamp
+
+_TIME_WORDS = {
+    *("date", "time", "datetime", "timestamp", "stamp", "datum", "zeit", "uhrzeit", "zeitstempel"),
+    *("zeitpunkt", "tijd", "tid", "fecha", "hora", "heure", "horodatage", "data", "ora"),
+}
+# These title a time column too, but are as often its unit.
+_WEAK_TIME_WORDS = {"ts", "utc"}
+_TIME_UNIT = re.compile(r"(?i)\W*(|ts|s|.*(yy|hh|utc|gmt|iso|local|unit|date|time).*)\W*")
+# Spreadsheet serials and Unix times are not read, but the error can then say why.
+_TIME_AS_NUMBER = re.compile(r"[2-5][0-9]{4}([.,][0-9]+)?|1[0-9]{9}([0-9]{3})?")
+_NUMBER = re.compile(r"[-+]?[.,]?[0-9][0-9.,]*([eE][-+]?[0-9]+)?")
+_NEARBY_RECORDS = 10
+
+
+@dataclass(frozen=True)
+class Header:
+    sheet: Sheet
+    #: The records above the titles.
+    preamble: list[Record]
+    titles: Record
+    #: The records between the titles and the data. The first of them gives units.
+    subtitles: list[Record]
+    #: The first data rows.
+    sample: list[Record]
+    #: What could be the time: a column of stamps, or one of dates and one of times of day.
+    times: list[tuple[int, ...]]
+
+    @property
+    def fits(self) -> bool:
+        """Whether some data row has a cell for each title, and no text beyond them."""
+        width = max(column + 1 for column, title in enumerate(self.titles.cells) if title)
+        return any(len(row.cells) >= width and not any(row.cells[width:]) for row in self.sample)
+
+
+def words(title: str) -> list[str]:
+    """A title's words, whatever its case and punctuation: `StationID` and `station_id` agree."""
+    return re.findall(r"[^\W_]+|#", re.sub("(?<=[a-z])(?=[A-Z][a-zD])", " ", title).lower())
+
+
+def is_number(text: str) -> bool:
+    return bool(_NUMBER.fullmatch(text))
+
+
+def find_header(sheet: Sheet) -> Header | None:
+    """The row of titles above the first dated rows, if the sheet has such a table."""
+    for first_row in _first_rows(sheet.head):
+        above = [index for index in range(first_row) if not _has_stamp(sheet.head[index])]
+        headers = [_header(sheet, index, first_row) for index in above[-_NEARBY_RECORDS:]]
+        if best := _best([header for header in headers if header]):
+            return best
+    return _header_without_rows(sheet)
+
+
+def _first_rows(head: list[Record]) -> Iterator[int]:
+    """Where the data may start. A preamble has dates too, but seldom with a number beside them."""
+    widths, without_numbers = set(), []
+    for index, record in enumerate(head):
+        if len(record.cells) > 1 and len(record.cells) not in widths:
+            others = [text for text in record.cells if not _is_time(text)]
+            if len(others) == len(record.cells):
+                continue
+            if any(map(is_number, others)):
+                widths.add(len(record.cells))
+                yield index
+            else:
+                without_numbers.append(index)
+    yield from without_numbers[:_NEARBY_RECORDS]
+
+
+def _header(sheet: Sheet, index: int, first_row: int) -> Header | None:
+    titles, dated = sheet.head[index], sheet.head[first_row : first_row + _NEARBY_RECORDS]
+    if len(titles.cells) < 2:
+        return None
+    named = [
+        column
+        for column, title in enumerate(titles.cells)
+        if (_TIME_WORDS | _WEAK_TIME_WORDS).intersection(words(title))
+    ]
+    times = _times(dated, named)
+    first = dated[0].text(0)
+    # Dates in the first column need no title that we know, unless they could be mere numbers.
+    if not times and _is_stamp(first) and not any(map(is_number, titles.cells)):
+        times = _times(dated, [0] + [1] * looks_like_clock(dated[0].text(1)))
+    if not times:
+        return None
+    start = index + 1
+    while start < first_row and _is_subtitle(sheet.head[start], times[0][0]):
+        start += 1
+    sample = sheet.head[start : first_row + _NEARBY_RECORDS]
+    return Header(sheet, sheet.head[:index], titles, sheet.head[index + 1 : start], sample, times)
+
+
+def _best(headers: list[Header]) -> Header | None:
+    """Of equals the lowest, since a row of group names stands above the titles."""
+
+    def time_words(header: Header) -> set[str]:
+        return set(words(header.titles.text(header.times[0][0])))
+
+    named = [each for each in headers if time_words(each) & (_TIME_WORDS | _WEAK_TIME_WORDS)]
+    fitting = [each for each in headers if each.fits]
+    if headers and headers[0].sheet.separator == WHITESPACE:
+        # Any prose splits at spaces, so more proof is needed.
+        named, fitting = [each for each in named if each.fits], []
+    if not named:
+        return fitting[0] if len(fitting) == 1 else None
+    return max(reversed(named), key=lambda each: (each.fits, bool(time_words(each) & _TIME_WORDS)))
+
+
+def _header_without_rows(sheet: Sheet) -> Header | None:
+    if len(sheet.head) == 1 and len(sheet.head[0].cells) > 1 and sheet.separator != WHITESPACE:
+        for column, title in enumerate(sheet.head[0].cells):
+            if title and _TIME_WORDS.issuperset(words(title) or [""]):
+                return Header(sheet, [], sheet.head[0], [], [], [(column,)])
+    return None
+
+
+def _times(rows: list[Record], columns: list[int]) -> list[tuple[int, ...]]:
+    """Dates alone count only if nothing gives the time of day as well."""
+
+    def has_clock(text: str) -> bool:
+        is_midnight = re.search("[T ]00:00(:00)?$", text)
+        return ":" in text and not is_midnight
+
+    texts = {column: [row.text(column) for row in rows] for column in columns}
+    dates = [column for column in columns if any(map(looks_like_stamp, texts[column]))]
+    clocks = [column for column in columns if any(map(looks_like_clock, texts[column]))]
+    precise: list[tuple[int, ...]] = []
+    for date in dates:
+        # A time of day such as 0930 looks like any number, so it has to follow the date.
+        beside = [date + 1] if date + 1 in columns and date + 1 not in dates else []
+        compact = [each for each in beside if re.fullmatch("([0-9]{2}){2,3}", texts[each][0])]
+        if any(map(has_clock, texts[date])):
+            precise.append((date,))
+        elif partners := clocks or compact:
+            precise.append((date, min(partners, key=lambda clock: abs(clock - date - 0.1))))
+    dates = dates or [column for column in columns if _is_time(texts[column][0])]
+    return precise or [(column,) for column in dates]
+
+
+def _is_stamp(text: str) -> bool:
+    return looks_like_stamp(text) and not text.isdigit()
+
+
+def _is_time(text: str) -> bool:
+    return looks_like_stamp(text) or bool(_TIME_AS_NUMBER.fullmatch(text))
+
+
+def _has_stamp(record: Record) -> bool:
+    return any(map(_is_stamp, record.cells))
+
+
+def _is_subtitle(record: Record, time_column: int) -> bool:
+    has_numbers = any(map(is_number, record.cells))
+    return not has_numbers and bool(_TIME_UNIT.fullmatch(record.text(time_column)))

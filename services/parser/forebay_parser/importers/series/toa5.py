@@ -1,0 +1,75 @@
+"""Campbell Scientific's TOA5 tables: four header rows, then one column for each variable."""
+
+import re
+from collections.abc import Iterator
+from itertools import dropwhile, takewhile
+
+from forebay.sdk import (
+    Batch,
+    ColumnImporter,
+    FileError,
+    InputFile,
+    Record,
+    Sheet,
+    Timestamps,
+    ValueColumn,
+    ValueColumns,
+    fields,
+    text_sheet,
+)
+
+_SIGNATURE = re.compile(r'\ufffd*"?TOA5"? *([,;\t])')
+# 7999 is the largest of the logger's two-byte floats, which it writes on overflow.
+_MISSING = ("NAN", "INF", "+INF", "-INF", "7999", "-7999")
+_TIME_OF_EXTREME = ("tmx", "tmn")
+
+
+class Toa5(ColumnImporter):
+    name = "TOA5"
+
+    def claims(self, file: InputFile) -> bool:
+        return _separator(file) is not None
+
+    def read(self, file: InputFile) -> Iterator[Batch]:
+        sheet = text_sheet(file, _separator(file) or ",")
+        station, names, units, processing = _header(sheet)
+        body = sheet.body(names, processing.line + 1)
+        titles = [name.upper() for name in names.cells]
+        columns, passed_over = [], {}
+        for column, name in enumerate(names.cells[: body.width]):
+            if processing.text(column).lower() in _TIME_OF_EXTREME or not name:
+                passed_over[column] = name or f"column {column + 1}"
+            elif titles[column] not in ("TIMESTAMP", "RECORD"):
+                columns.append(ValueColumn(column, name, name, units.text(column) or None))
+
+        # Only a spreadsheet that saved the file again can have changed the logger's points.
+        decimal = "point" if sheet.separator == "," else None
+        values = ValueColumns(body, columns, missing=_MISSING, decimal=decimal)
+        times = Timestamps(body, (titles.index("TIMESTAMP"),))
+        location = fields.constant("location", station.text(1) or None)
+        for rows in body:
+            yield values.batch(rows, time=times.field(rows), location=location)
+        values.warn_of_passed_over(passed_over)
+        if not values.reading_count:
+            file.findings.warn("The file holds no readings.", rule="empty")
+
+
+def _separator(file: InputFile) -> str | None:
+    """The signature need not be on line 1: a general reader would store the overflow codes."""
+    return next((match[1] for line in file.head[:20] if (match := _SIGNATURE.match(line))), None)
+
+
+def _header(sheet: Sheet) -> list[Record]:
+    records = dropwhile(lambda record: not record.text(0).endswith("TOA5"), sheet.head)
+    header = list(takewhile(lambda record: not record.text(0)[:1].isdigit(), records))[:4]
+    if len(header) == 3 and header[2].text(0) == "TS":
+        # A row of processing with only empty cells is no record.
+        header.append(Record(header[2].line, []))
+    if len(header) < 4:
+        message = "The header needs four rows: station, column names, units and processing."
+        raise FileError(message, rule="header", line=header[-1].line if header else 1)
+    names = header[1]
+    if "TIMESTAMP" not in map(str.upper, names.cells):
+        message = "There is no TIMESTAMP column. Export the table again with its time stamps."
+        raise FileError(message, rule="header", line=names.line)
+    return header

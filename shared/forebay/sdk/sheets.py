@@ -1,0 +1,100 @@
+"""A grid of cells under a header, whether it comes from delimited text or a workbook."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from statistics import mode
+from typing import NamedTuple
+
+import polars as pl
+
+from forebay.findings import Findings
+from forebay.sdk.input_file import InputFile
+from forebay.sdk.rows import Rows
+from forebay.sdk.splitting import read_record, split_delimited, split_words
+
+HEAD_RECORDS = 200
+WHITESPACE = " "
+
+
+class Record(NamedTuple):
+    """One of a sheet's first records. Its cells are trimmed."""
+
+    line: int
+    cells: list[str]
+
+    def text(self, column: int) -> str:
+        return self.cells[column] if column < len(self.cells) else ""
+
+
+@dataclass(frozen=True)
+class Sheet:
+    file: InputFile
+    name: str
+    #: None in a workbook.
+    separator: str | None
+    #: The first records that hold any text.
+    head: list[Record]
+    #: The records from a line on.
+    split: Callable[[int, Findings], Iterator[Rows]]
+
+    def body(self, header: Record, first_line: int) -> "Body":
+        """The records from a line on, which must be as wide as the header."""
+        width = len(header.cells)
+        while self.separator and width > 1 and not header.cells[width - 1]:
+            width -= 1
+        # Trailing separators pass only as a habit: in one row they betray a cell split in two.
+        widths = [len(record.cells) for record in self.head if record.line >= first_line]
+        return Body(self, first_line, width, max(len(header.cells), mode(widths or [0])) - width)
+
+
+@dataclass(frozen=True)
+class Body:
+    """The data rows of a sheet."""
+
+    sheet: Sheet
+    first_line: int
+    width: int
+    spare: int
+
+    def __iter__(self) -> Iterator[Rows]:
+        return self._rows(self.sheet.file.findings)
+
+    def look_ahead(self) -> Iterator[Rows]:
+        """All the rows again, without reporting their errors a second time."""
+        return self._rows(Findings())
+
+    def _rows(self, findings: Findings) -> Iterator[Rows]:
+        for rows in self.sheet.split(self.first_line, findings):
+            if fitting := rows.exactly(self.width, self.spare):
+                yield fitting
+
+
+def text_sheet(file: InputFile, separator: str) -> Sheet:
+    """The file as delimited text. `WHITESPACE` stands for any run of spaces and tabs."""
+
+    def split(first_line: int, findings: Findings) -> Iterator[Rows]:
+        chunks = (
+            lines if lines["line"][0] >= first_line else lines.filter(pl.col("line") >= first_line)
+            for lines in file.lines()
+        )
+        if separator == WHITESPACE:
+            return (split_words(lines, findings) for lines in chunks)
+        return split_delimited(chunks, separator, findings)
+
+    head = list(islice(_records(file.head, separator), HEAD_RECORDS))
+    return Sheet(file, file.name, separator, head, split)
+
+
+def _records(texts: list[str], separator: str) -> Iterator[Record]:
+    start = 0
+    while start < len(texts):
+        cells, end = None, 0
+        if separator != WHITESPACE and '"' in texts[start]:
+            cells, end = read_record(texts, start, separator)
+        if cells is None:
+            words = texts[start].split(None if separator == WHITESPACE else separator)
+            cells, end = [word.replace('"', "") for word in words], start + 1
+        if any(cells := [text.strip() for text in cells]):
+            yield Record(start + 1, cells)
+        start = end

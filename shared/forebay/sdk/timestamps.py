@@ -1,0 +1,144 @@
+"""Turns a table's time columns into UTC, asking for what the file does not prove."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import combinations
+
+import polars as pl
+
+from forebay.sdk.repeated_hour import settle_repeated_hours
+from forebay.sdk.rows import Field, Rows, cell
+from forebay.sdk.sheets import Body
+from forebay.sdk.times import DATE_ORDERS, UNORDERED_DATE, parse_stamps
+
+_CLOCK, _OFFSET = pl.col("clock"), pl.col("offset")
+_ZONE_QUESTION = (
+    "Which time zone are the file's times in? Give a name such as Europe/London if its clock "
+    "follows daylight saving, or an offset such as +01:00 if not."
+)
+
+
+class Timestamps:
+    """Reads one column of stamps, or a column of dates and one of times of day.
+
+    `zone` is the one that the file names, if any. `series` lists the columns that tell its
+    series apart, since each has its own way through the hour that repeats in autumn.
+    """
+
+    def __init__(
+        self,
+        body: Body,
+        columns: tuple[int, ...],
+        *,
+        zone: str | None = None,
+        series: tuple[int, ...] = (),
+    ) -> None:
+        self._body = body
+        self._file = body.sheet.file
+        self._columns = columns
+        self._zone = zone
+        self._series = series
+        self._order: str | None = None
+        self._passes: pl.DataFrame | None = None
+
+    def field(self, rows: Rows) -> Field:
+        """The `time` field of these rows."""
+        stamps = self._stamps(rows)
+        problem = self._unreadable()
+        time = (_CLOCK - pl.duration(seconds=_OFFSET)).dt.replace_time_zone("UTC")
+        is_local = _CLOCK.is_not_null() & _OFFSET.is_null()
+        if stamps["offset"].has_nulls() and stamps.select(is_local.any()).item():
+            zone = self._zone or self._file.require("timezone", _ZONE_QUESTION, "UTC")
+            stamps = self._localised(stamps, zone)
+            time = pl.coalesce(time, "local")
+            if "exists" in stamps.columns:
+                problem = _zone_problem(stamps, zone, problem)
+        return Field(
+            "time", self._columns, pl.lit(stamps.select(time).to_series()), "time", problem
+        )
+
+    def _texts(self, rows: Rows) -> pl.Series:
+        text = rows.text(self._columns[0])
+        if len(self._columns) > 1:
+            # Exports often give a date the time 00:00 although another column has the real one.
+            date = text.str.replace("[T ]00:00(:00)?$", "")
+            text = date + " " + rows.text(self._columns[1])
+        return rows.frame.select(text).to_series()
+
+    def _stamps(self, rows: Rows) -> pl.DataFrame:
+        texts = self._texts(rows)
+        if self._order is None and texts.str.contains(UNORDERED_DATE).any():
+            self._order = self._file.setting("date_order") or self._proven_order()
+        return parse_stamps(texts, self._order).hstack([rows.frame["line"]])
+
+    def _proven_order(self) -> str:
+        """The only order that fits every date in the file, or else the question."""
+        misfits = Counter(dict.fromkeys(DATE_ORDERS, 0))
+        disputed: dict[frozenset[str], str] = {}
+        for rows in self._body.look_ahead():
+            dates = self._texts(rows).str.extract(UNORDERED_DATE).drop_nulls().unique().sort()
+            days = {order: parse_stamps(dates, order)["clock"] for order in DATE_ORDERS}
+            misfits.update({order: days[order].null_count() for order in DATE_ORDERS})
+            for one, other in combinations(DATE_ORDERS, 2):
+                if (differing := dates.filter(days[one] != days[other])).len():
+                    disputed.setdefault(frozenset((one, other)), differing[0])
+            if sum(count == 0 for count in misfits.values()) == 1:
+                break
+        best = [order for order in DATE_ORDERS if misfits[order] == min(misfits.values())]
+        for pair, date in disputed.items():
+            if pair <= set(best):
+                question = f"In which order does {date!r} give day, month and year: "
+                self._file.findings.ask("date_order", f"{question}{' or '.join(best)}?", best[0])
+        return best[0]
+
+    def _localised(self, stamps: pl.DataFrame, zone: str) -> pl.DataFrame:
+        """Adds `local`, the time in UTC, and `exists` if the zone leaves any of them in doubt."""
+        if zone[0] in "+-":
+            offset = pl.duration(hours=int(zone[:3]), minutes=int(zone[0] + zone[4:]))
+            return stamps.with_columns(local=(_CLOCK - offset).dt.replace_time_zone("UTC"))
+
+        def in_zone(which: pl.Expr) -> pl.Expr:
+            local = _CLOCK.dt.replace_time_zone(zone, ambiguous=which, non_existent="null")
+            return local.dt.convert_time_zone("UTC")
+
+        stamps = stamps.with_columns(local=in_zone(pl.lit("null")))
+        if stamps["local"].null_count() == stamps["clock"].null_count():
+            return stamps
+        if self._passes is None:
+            self._passes = settle_repeated_hours(self._local_clocks(), zone)
+        return stamps.join(self._passes, "line", "left", maintain_order="left").with_columns(
+            local=in_zone(pl.col("pass").fill_null("null")),
+            exists=in_zone(pl.lit("earliest")).is_not_null(),
+        )
+
+    def _local_clocks(self) -> Iterator[pl.DataFrame]:
+        for rows in self._body.look_ahead():
+            names = [rows.text(column) for column in self._series]
+            series = pl.concat_str(pl.lit(""), *names, separator="\0").alias("series")
+            clocks = self._stamps(rows).hstack([rows.frame.with_columns(series)["series"]])
+            yield clocks.filter(_CLOCK.is_not_null(), _OFFSET.is_null())
+
+    def _unreadable(self) -> pl.Expr:
+        is_number = cell(self._columns[0]).str.contains("^[0-9]+([.,][0-9]+)?$")
+        hint = f" in the date order {self._order}" if self._order else ", such as 2024-05-01 13:00"
+        return (
+            pl.when(is_number)
+            .then(pl.lit("is a bare number, not a date; save the column as dates"))
+            .otherwise(pl.lit(f"is not a date and time{hint}"))
+        )
+
+
+def _zone_problem(stamps: pl.DataFrame, zone: str, unreadable: pl.Expr) -> pl.Expr:
+    remedy = "If the clock keeps one offset all year, give that as the setting 'timezone'."
+    skipped = f"does not exist in {zone}, where clocks went forward. {remedy}"
+    repeated = (
+        f"came twice in {zone}, where clocks went back, "
+        f"and the order of the rows does not show which is meant. {remedy}"
+    )
+    return (
+        pl.when(pl.lit(stamps["clock"].is_null()))
+        .then(unreadable)
+        .when(pl.lit(stamps["exists"]))
+        .then(pl.lit(repeated))
+        .otherwise(pl.lit(skipped))
+    )

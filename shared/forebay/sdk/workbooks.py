@@ -1,0 +1,74 @@
+"""Opens the sheets of an Excel or OpenDocument workbook. A line is a row's number in its sheet."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from datetime import timedelta
+from itertools import islice
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from forebay.errors import FileError, SetupError
+from forebay.findings import Findings
+from forebay.sdk.input_file import InputFile
+from forebay.sdk.rows import Rows
+from forebay.sdk.sheets import HEAD_RECORDS, Record, Sheet
+from forebay.sdk.splitting import CELL_END
+
+if TYPE_CHECKING:
+    from python_calamine import CalamineSheet
+
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+CHUNK_CELLS = 500_000
+
+
+def workbook_sheets(file: InputFile) -> list[Sheet]:
+    """The sheets that hold anything, with their cells as text."""
+    try:
+        from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
+    except ImportError:
+        raise SetupError(
+            'Workbooks need python-calamine. In a Forebay checkout, run: pip install ".[excel]"'
+        ) from None
+    try:
+        with file.path.open("rb") as stream:
+            workbook = CalamineWorkbook.from_filelike(stream)
+            grids = [
+                workbook.get_sheet_by_name(about.name, load_merged_cells=False)
+                for about in workbook.sheets_metadata
+                if about.typ == SheetTypeEnum.WorkSheet
+            ]
+    except CalamineError as problem:
+        message = f"The file cannot be opened as a workbook: {problem}"
+        raise FileError(message, rule="workbook") from None
+    sheets = [_sheet(file, grid) for grid in grids if grid.start is not None]
+    return [sheet for sheet in sheets if sheet.head]
+
+
+def _sheet(file: InputFile, grid: CalamineSheet) -> Sheet:
+    def split(first_line: int, findings: Findings) -> Iterator[Rows]:
+        records = (record for record in _records(grid) if record.line >= first_line)
+        while chunk := list(islice(records, CHUNK_CELLS // grid.width + 1)):
+            lines = pl.Series("line", [record.line for record in chunk], pl.Int32)
+            texts = pl.Series("cells", [CELL_END.join(record.cells) for record in chunk])
+            yield Rows(pl.DataFrame([lines, texts.str.split(CELL_END)]), findings, padded=False)
+            file.on_progress(chunk[-1].line / (grid.total_height + 1))
+
+    return Sheet(file, grid.name, None, list(islice(_records(grid), HEAD_RECORDS)), split)
+
+
+def _records(grid: CalamineSheet) -> Iterator[Record]:
+    # By default an error such as #DIV/0! would read as an empty cell.
+    for line, values in enumerate(grid.iter_rows(preserve_errors=True), 1):
+        if any(cells := [_text(value) for value in values]):
+            yield Record(line, cells)
+
+
+def _text(value: object) -> str:
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    if isinstance(value, timedelta):
+        minutes, seconds = divmod(value.total_seconds(), 60)
+        return f"{minutes // 60:02.0f}:{minutes % 60:02.0f}:{seconds:06.3f}"
+    return str(getattr(value, "value", value)).replace(CELL_END, "").strip()

@@ -143,11 +143,28 @@ def test_a_likely_code_for_a_missing_value_is_asked_about(run):
 
 
 @pytest.mark.parametrize(
-    ("cells", "values"), [(("1,234", "0,5"), [1.234, 0.5]), (("1,234", "7", "0.5"), [1234, 7, 0.5])]
+    ("cells", "values"),
+    [(("1,234", "7", "0,5"), [1.234, 7, 0.5]), (("1.234", "7", "0.5"), [1.234, 7, 0.5])],
 )
 def test_a_later_number_proves_the_decimal_mark(run, cells, values):
     result = run(column_of(*cells, separator=";"))
     assert (result.column("value"), result.questions) == (values, [])
+
+
+def test_one_value_typed_with_a_point_does_not_turn_the_others_into_thousands(run):
+    content = column_of("1,234", "1.5", "1,236", separator=";")
+    assert run(content).questions == ["decimal"]
+    assert run(content, decimal="comma").errors == [(3, "level", "number")]
+    assert run(content, decimal="point").column("value") == [1234, 1.5, 1236]
+
+
+def test_overflow_codes_are_asked_about_in_a_logger_table_without_its_first_line(run):
+    assert run("TIMESTAMP,Rain\nTS,mm\n2024-05-01T00:00Z,7999\n").questions == ["missing"]
+
+
+def test_a_name_with_control_characters_is_an_error(run):
+    content = "time,site,level\n2024-05-01T00:00Z,\x1b[32mWeir,1\n"
+    assert run(content).errors == [(2, "location", "name")]
 
 
 def test_a_decimal_mark_that_nothing_proves_is_asked(run):

@@ -9,13 +9,14 @@ from forebay.sdk.sheets import Sheet
 
 _TEXT = pl.col("text")
 _SPACES = " '\u00a0\u202f\u2019"
+_ENOUGH_PROOF = 1000
 _MARKED = f"^[-+\u2212]?[0-9{_SPACES}]*[.,][0-9{_SPACES}.,]*([eE][-+]?[0-9]+)?$"
 
 
 class Decimals:
     """One file has one decimal mark: `mark` ("point" or "comma") if its format fixes that.
 
-    Otherwise the setting `decimal` gives it, or the first number that can be read only one way.
+    Otherwise the setting `decimal` gives it, or the numbers that can be read only one way.
     `look_ahead` yields the texts of the whole file, for when the first of them prove nothing.
     """
 
@@ -23,18 +24,19 @@ class Decimals:
         self, sheet: Sheet, look_ahead: Callable[[], Iterable[pl.Series]], mark: str | None = None
     ) -> None:
         self.mark = mark
+        self._may_be_mixed = False
         self._sheet = sheet
         self._look_ahead = look_ahead
 
     def read(self, texts: pl.Series) -> pl.Series:
         """Null for a text that is not a finite number."""
         values = texts.to_frame("text").select(finite(_TEXT)).to_series()
-        if self.mark is None and self._marked(texts).len():
-            self.mark = (
-                self._sheet.file.setting("decimal")
-                or _proven(self._marked(texts))
-                or self._mark_of_whole_file()
-            )
+        if self.mark is None and (marked := self._marked(texts)).len():
+            given = self._sheet.file.setting("decimal")
+            self.mark = given or _proven(marked.head(_ENOUGH_PROOF)) or self._mark_of_whole_file()
+            self._may_be_mixed = not given and self._sheet.separator != ","
+        if self._may_be_mixed:
+            self._ask_if_mixed(texts)
         if self.mark == "comma" and self._sheet.separator:
             return _spelt(texts, "comma")
         if values.has_nulls() and (others := (values.is_null() & (texts != "")).arg_true()).len():
@@ -59,9 +61,19 @@ class Decimals:
             doubtful = doubtful or marked.filter(_spelt(marked, "point").is_not_null()).first()
         likely = "comma" if self._sheet.separator == ";" and "," in str(doubtful) else "point"
         if doubtful:
-            question = f"Is the decimal mark a point or a comma? {doubtful!r} could have either."
-            self._sheet.file.findings.ask("decimal", question, likely)
+            self._ask(str(doubtful), likely)
         return likely
+
+    def _ask_if_mixed(self, texts: pl.Series) -> None:
+        """One value typed with the other mark must not turn all the rest into thousands."""
+        other = "." if self.mark == "comma" else ","
+        doubtful = texts.filter(texts.str.contains(f"^[-+]?[1-9][0-9]{{0,2}}[{other}][0-9]{{3}}$"))
+        if (doubtful := self._marked(doubtful)).len():
+            self._ask(doubtful[0], self.mark)
+
+    def _ask(self, text: str, likely: str | None) -> None:
+        question = f"Is the decimal mark a point or a comma? {text!r} can be read both ways."
+        self._sheet.file.findings.ask("decimal", question, likely)
 
 
 def _proven(marked: pl.Series) -> str | None:

@@ -1,5 +1,6 @@
 """Fields for names, text, numbers, angles and positions. Columns count from 0."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import polars as pl
@@ -36,7 +37,8 @@ def longitude(first_column: int) -> Field:
 
 def name(field: str, column: int) -> Field:
     """A name that is not empty, with its accents in one spelling whatever system wrote them."""
-    return Field(field, (column,), _as_name(cell(column)), "name", "is not a name")
+    value = _names(column, lambda text: text)
+    return Field(field, (column,), value, "name", "is not a name of printable characters")
 
 
 def constant(field: str, value: str | None) -> Field:
@@ -46,22 +48,13 @@ def constant(field: str, value: str | None) -> Field:
 
 def quotable_name(field: str, column: int) -> Field:
     """A name from `split_words`, which stands in double quotes if it has spaces."""
-    word = cell(column)
-    is_closed = word.str.starts_with('"') == word.str.ends_with('"')
-    value = _as_name(pl.when(is_closed).then(word.str.strip_chars('" \t')))
+
+    def unquoted(word: pl.Expr) -> pl.Expr:
+        is_closed = word.str.starts_with('"') == word.str.ends_with('"')
+        return pl.when(is_closed).then(word.str.strip_chars('" \t'))
+
+    value = _names(column, unquoted)
     return Field(field, (column,), value, "name", "is not a name, or lacks one of its quotes")
-
-
-def _as_name(text: pl.Expr) -> pl.Expr:
-    names = pl.when(text != "").then(text).cast(pl.Categorical)
-    return names.map_batches(_composed, pl.Categorical())
-
-
-def _composed(names: pl.Series) -> pl.Series:
-    distinct = names.unique().cast(pl.String)
-    if distinct.equals(distinct.str.normalize("NFC")):
-        return names
-    return names.cast(pl.String).str.normalize("NFC").cast(pl.Categorical)
 
 
 def text(field: str, column: int) -> Field:
@@ -79,7 +72,22 @@ def matching(field: str, column: int, pattern: str, description: str) -> Field:
 def rest_of_line(field: str, first_column: int) -> Field:
     """The words from a column on, joined by single spaces."""
     words = pl.col("cells").list.slice(first_column).list.join(" ")
-    return Field(field, (first_column,), words.str.replace_all(r"[ \t]+", " "), "text", "is empty")
+    return Field(field, (first_column,), words.str.replace_all(r"\s+", " "), "text", "is empty")
+
+
+def _names(column: int, extract: Callable[[pl.Expr], pl.Expr]) -> pl.Expr:
+    text = extract(pl.col("text")).str.normalize("NFC")
+    tidied = pl.when(text.str.contains(r"^\P{Cc}+$")).then(text)
+
+    def tidy(names: pl.Series) -> pl.Series:
+        # Names repeat, and most need nothing done, so the distinct ones are tried first.
+        distinct = names.unique().cast(pl.String).to_frame("text")
+        if distinct.select((tidied == pl.col("text")).all(ignore_nulls=False)).item():
+            return names
+        texts = names.cast(pl.String).to_frame("text")
+        return texts.select(tidied.cast(pl.Categorical)).to_series()
+
+    return cell(column).cast(pl.Categorical).map_batches(tidy, pl.Categorical())
 
 
 def _degrees_minutes_seconds(

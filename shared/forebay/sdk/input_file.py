@@ -12,7 +12,7 @@ from forebay.findings import Findings
 
 CHUNK_CHARACTERS = 8 << 20
 HEAD_CHARACTERS = 256 << 10
-SEARCH_CHARACTERS = 64 << 10
+SEARCH_BYTES = 64 << 10
 MAX_LINE_CHARACTERS = 16 << 20
 
 _ENCODING_REMEDY = (
@@ -65,12 +65,17 @@ class InputFile:
         lines = text.replace("\0", "").split("\n")
         return lines[:-1] if len(text) == HEAD_CHARACTERS and len(lines) > 1 else lines
 
-    def contains(self, text: str) -> bool:
-        """Whether any line holds the text. It costs a small part of what `lines` does."""
-        with self._open(errors="replace") as stream:
-            while block := _read(stream, SEARCH_CHARACTERS):
-                # Looking for one character is many times faster than looking for several.
-                if text[0] in block and text in block:
+    def may_contain(self, text: str) -> bool:
+        """False only if no line holds the text. It costs a small part of what `lines` does."""
+        if self._settings.get("encoding", "utf-8") != "utf-8":
+            return True
+        wanted = text.encode()
+        block = b""
+        with self.path.open("rb") as stream:
+            while following := stream.read(SEARCH_BYTES):
+                block = block[-len(wanted) :] + following
+                # Looking for one byte is many times faster than looking for several.
+                if wanted[0] in block and wanted in block:
                     return True
         return False
 
@@ -79,7 +84,7 @@ class InputFile:
         size, first_line = self.path.stat().st_size, 1
         # Bad bytes become surrogates here, so that the error can name their line.
         with self._open(errors="surrogateescape") as stream:
-            while chunk := _read(stream, CHUNK_CHARACTERS):
+            while chunk := _read_chunk(stream):
                 if not chunk.isascii():
                     self.setting("encoding")
                 # polars would take a chunk that starts like a zlib stream ("x^") for one.
@@ -98,10 +103,9 @@ class InputFile:
         )
 
 
-def _read(stream: TextIO, characters: int) -> str:
-    """About so many characters, up to the end of a line."""
+def _read_chunk(stream: TextIO) -> str:
     try:
-        text = stream.read(characters)
+        text = stream.read(CHUNK_CHARACTERS)
         return text if text.endswith("\n") else text + stream.readline(MAX_LINE_CHARACTERS + 1)
     except UnicodeError as problem:
         message = f"The file is not {stream.encoding} text ({problem}). {_ENCODING_REMEDY}"

@@ -14,7 +14,13 @@ from forebay.sdk.rows import Rows
 CELL_END = "\0"
 
 _TEXT = pl.col("text")
-_WORD = r'"[^"]*"[^ \t]*|[^ \t]+'
+_WORD = r'"[^"]*"\S*|\S+'
+_HAS_EMPTY_WORD = (
+    _TEXT.str.contains("  ", literal=True)
+    | _TEXT.str.starts_with(" ")
+    | _TEXT.str.ends_with(" ")
+    | (_TEXT == "")
+)
 _UNCLOSED = "A quote that opens on this line is not closed, or text follows its closing quote."
 
 csv.field_size_limit(2 * MAX_LINE_CHARACTERS)
@@ -23,11 +29,13 @@ csv.field_size_limit(2 * MAX_LINE_CHARACTERS)
 def split_words(lines: pl.DataFrame, findings: Findings) -> Rows:
     """Split at runs of spaces and tabs, but not inside double quotes. Blank lines are left out."""
     # Most files need no regular expression, which takes four times as long.
-    frame = lines.select("line", cells=_TEXT.str.split(" "))
-    words = frame["cells"].explode(empty_as_null=False)
-    if (words == "").any() or lines["text"].str.contains('[\t"]').any():
-        frame = lines.select("line", cells=_TEXT.str.extract_all(_WORD))
-        frame = frame.filter(pl.col("cells").list.len() > 0)
+    if lines["text"].str.contains('[\t"\u00a0]').any():
+        frame = _with_cells(lines, _TEXT.str.extract_all(_WORD))
+    elif lines.select(_HAS_EMPTY_WORD.any()).item():
+        frame = _with_cells(lines, _TEXT.str.split(" ").list.filter(pl.element() != ""))
+    else:
+        return Rows(_with_cells(lines, _TEXT.str.split(" ")), findings, padded=False)
+    frame = frame.filter(pl.col("cells").list.len() > 0)
     return Rows(frame, findings, padded=False)
 
 
@@ -52,7 +60,7 @@ def split_delimited(
                 lines = lines.with_columns(_TEXT.str.replace_all('"', "", literal=True))
         lines = lines.filter(_TEXT.str.contains(f"[^\\s\\x00{between}]"))
         if lines.height:
-            yield Rows(lines.select("line", cells=_TEXT.str.split(joint)), findings)
+            yield Rows(_with_cells(lines, _TEXT.str.split(joint)), findings)
     if unfinished is not None:
         findings.error(_UNCLOSED, rule="quote", line=unfinished["line"][0])
 
@@ -75,6 +83,11 @@ def read_record(texts: Sequence[str], start: int, separator: str) -> tuple[list[
     except csv.Error:
         # The line that showed the fault may itself be sound. Going back further would be quadratic.
         return None, end if end > len(texts) else max(end - 1, start + 1)
+
+
+def _with_cells(lines: pl.DataFrame, cells: pl.Expr) -> pl.DataFrame:
+    # Unlike an eager one, a lazy query shares the lines out among the cores.
+    return lines.lazy().select("line", cells=cells).collect(engine="in-memory")
 
 
 def _unquote(

@@ -4,10 +4,13 @@ import re
 
 import polars as pl
 
+from forebay.records import TIME
 from forebay.sdk.rows import Field, cell
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 
+_DAYS_OF_A_CENTURY = 36_525
+_MICROSECONDS_OF_A_DAY = 86_400_000_000
 _MONTH_NAMES = (
     "january february march april may june july august september october november december"
 )
@@ -66,25 +69,26 @@ def parse_stamps(texts: pl.Series, order: str | None) -> pl.DataFrame:
 def compact_time(date_column: int, time_column: int) -> Field:
     """UTC, from `YYMMDD` or `YYYYMMDD` and `HHMMSS` with an optional fraction."""
     date, clock = cell(date_column), cell(time_column)
-    day = _with_century(date, date.str.len_bytes() == 6).str.to_date("%Y%m%d", strict=False)
-    # polars alone would let through a missing digit, and second 60.
-    is_well_formed = date.str.contains("^(?:[12][0-9])?[0-9]{6}$") & clock.str.contains(
-        r"^[0-9]{4}[0-5][0-9](?:\.[0-9]+)?$"
+    # polars takes the year 69 for 2069, and would let through a missing digit and second 60.
+    day = (
+        pl.when(date.str.contains("^[0-9]{6}$"))
+        .then(
+            date.str.to_date("%y%m%d", strict=False).cast(pl.Int64)
+            - date.str.starts_with("69") * _DAYS_OF_A_CENTURY
+        )
+        .when(date.str.contains("^[12][0-9]{7}$"))
+        .then(date.str.to_date("%Y%m%d", strict=False).cast(pl.Int64))
     )
-    time = day.dt.combine(clock.str.to_time("%H%M%S%.f", strict=False), "us")
+    nanoseconds = pl.when(clock.str.contains(r"^[0-9]{4}[0-5][0-9](?:\.[0-9]+)?$")).then(
+        clock.str.to_time("%H%M%S%.f", strict=False).cast(pl.Int64)
+    )
     return Field(
         "time",
         (date_column, time_column),
-        pl.when(is_well_formed).then(time).dt.replace_time_zone("UTC"),
+        (day * _MICROSECONDS_OF_A_DAY + nanoseconds // 1000).cast(TIME),
         "time",
         "is not a date and time of the form YYMMDD HHMMSS",
     )
-
-
-def _with_century(text: pl.Expr, lacks_it: pl.Expr) -> pl.Expr:
-    """Text that starts with a year. Of two-digit years, 69-99 are 19xx and the rest are 20xx."""
-    century = pl.when(~lacks_it).then(pl.lit("")).when(text >= "69").then(pl.lit("19"))
-    return century.otherwise(pl.lit("20")) + text
 
 
 def _parse_like_first(texts: pl.Series, order: str | None) -> pl.DataFrame:
@@ -127,7 +131,7 @@ def _parse_any(texts: pl.DataFrame, order: str | None) -> pl.DataFrame:
     seconds = hour * 3600 + of_clock("minute", 2).fill_null(0) * 60 + second.fill_null(0)
     microseconds = seconds * 1_000_000 + fraction.fill_null(0)
     is_sound = (
-        (microseconds <= 86_400_000_000)
+        (microseconds <= _MICROSECONDS_OF_A_DAY)
         & (fraction.is_null() | second.is_not_null())
         # Only compact digits may run on from the date.
         & (pl.col("gap").is_not_null() | pl.col("hour").is_null())
@@ -155,7 +159,8 @@ def _day(order: str | None) -> pl.Expr:
     a, b, c = pl.col("a"), pl.col("b"), pl.col("c")
 
     def compact(year: pl.Expr, month: pl.Expr, day: pl.Expr) -> pl.Expr:
-        year = _with_century(year, year.str.len_bytes() == 2)
+        century = pl.when(year >= "69").then(pl.lit("19")).otherwise(pl.lit("20"))
+        year = pl.when(year.str.len_bytes() == 2).then(century + year).otherwise(year)
         return year + month.replace(_MONTHS).str.zfill(2) + day.str.zfill(2)
 
     ordered = {"dmy": compact(c, b, a), "mdy": compact(c, a, b), "ymd": compact(a, b, c)}

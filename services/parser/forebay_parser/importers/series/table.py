@@ -26,6 +26,8 @@ from forebay_parser.importers.series.table_layout import Layout, work_out_layout
 _SEPARATORS = ",;\t|"
 _MISSING = ("NaN", "NA", "N/A", "#N/A", "NULL")
 _LIKELY_CODES = (-999, -999.9, -999.99, -999.999, -9999, -9999.9, -9999.99, -99999)
+# Those of a TOA5 table that has lost its first line or was saved as a workbook.
+_OVERFLOW_CODES = (7999, -7999)
 _QUALITIES = ["good", "doubtful", "bad"]
 
 
@@ -54,7 +56,9 @@ class Table(ColumnImporter):
             zone=layout.stated.get("timezone"),
             series=tuple(column for column in series if column is not None),
         )
-        values = ValueColumns(layout.body, layout.values, missing=_MISSING, suspect=_LIKELY_CODES)
+        is_from_logger = any(row.text(layout.time[0]) == "TS" for row in header.subtitles)
+        suspect = _LIKELY_CODES + _OVERFLOW_CODES if is_from_logger else _LIKELY_CODES
+        values = ValueColumns(layout.body, layout.values, missing=_MISSING, suspect=suspect)
         shared = _shared_fields(layout)
         filled: set[int] = set()
         for rows in layout.body:
@@ -72,8 +76,6 @@ class Table(ColumnImporter):
         if self._headers is None and file.suffix in WORKBOOK_SUFFIXES:
             sheets = workbook_sheets(file)
             self._sheet_names = [sheet.name for sheet in sheets]
-            # A general reader would store the overflow codes of a logger's table as values.
-            sheets = [sheet for sheet in sheets if sheet.head[0].text(0) != "TOA5"]
             self._headers = [header for sheet in sheets if (header := find_header(sheet))]
         elif self._headers is None:
             self._headers = _in_text(file, _SEPARATORS) or _in_text(file, WHITESPACE)

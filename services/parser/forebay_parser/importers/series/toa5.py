@@ -18,7 +18,7 @@ from forebay.sdk import (
     text_sheet,
 )
 
-_SIGNATURE = re.compile(r'\ufffd*"?TOA5"? *([,;\t])')
+_SIGNATURE = re.compile(r'[\ufffd" ]*TOA5[" ]*([,;\t])')
 # 7999 is the largest of the logger's two-byte floats, which it writes on overflow.
 _MISSING = ("NAN", "INF", "+INF", "-INF", "7999", "-7999")
 _TIME_OF_EXTREME = ("tmx", "tmn")

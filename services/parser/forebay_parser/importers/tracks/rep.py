@@ -67,7 +67,7 @@ class RepContacts(ColumnImporter):
         return file.suffix in (".rep", ".dsf")
 
     def read(self, file: InputFile) -> Iterator[Batch]:
-        if file.contains(";SENSOR"):
+        if file.may_contain(";SENSOR"):
             for lines in file.lines():
                 yield from _in_file_order(list(self._contacts(file, lines)))
 
@@ -90,7 +90,7 @@ class RepComments(ColumnImporter):
         return file.suffix == ".rep"
 
     def read(self, file: InputFile) -> Iterator[Batch]:
-        if file.contains(";NARRATIVE"):
+        if file.may_contain(";NARRATIVE"):
             for lines in file.lines():
                 yield from _in_file_order(list(self._comments(file, lines)))
 

@@ -25,6 +25,7 @@ _STAMP: Columns = {"line": pl.Int32(), "time": TIME}
 _TRACK: Columns = {**_STAMP, "platform": NAME, "sensor": NAME}
 _POSITION = _numbers("latitude", "longitude", "elevation_m")
 
+SENSOR_NAMES = ("platform", "sensor")
 SERIES_NAMES = ("location", "variable", "qualifiers", "member", "forecast_time")
 
 COLUMNS: dict[Kind, Columns] = {
@@ -43,6 +44,20 @@ COLUMNS: dict[Kind, Columns] = {
         **_texts("subject", "remarks"),
     },
     "comments": {**_TRACK, **_texts("comment_type", "text")},
+    # An activation's `time` is its start, or its end where the start is unknown.
+    "activations": {
+        **_TRACK,
+        "start_time": TIME,
+        "end_time": TIME,
+        **_numbers("min_range_m", "max_range_m", "left_arc_deg", "right_arc_deg"),
+        **_texts("name", "remarks"),
+    },
+    "geometries": {
+        **_TRACK,
+        "end_time": TIME,
+        **_numbers("latitude", "longitude"),
+        **_texts("category", "kind", "wkt", "name", "subject", "remarks"),
+    },
     "readings": {
         **_STAMP,
         **dict.fromkeys(("location", "variable", "qualifiers", "member", "unit"), NAME),

@@ -1,0 +1,114 @@
+"""The blob store: snapshots of files, and the batches of jobs on their way."""
+
+import contextlib
+import hashlib
+import os
+import secrets
+import shutil
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+from filelock import FileLock
+
+BLOCK_BYTES = 4 << 20
+ABANDONED_SECONDS = 24 * 3600
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A private copy of a file, so that what is hashed is what is parsed."""
+
+    name: str
+    sha256: str
+    size: int
+
+
+class Blobs:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        # Kept files are as private as the folders that they came from may have been.
+        root.mkdir(mode=0o750, parents=True, exist_ok=True)
+        for part in ("incoming", "files", "batches"):
+            (root / part).mkdir(exist_ok=True)
+        #: Tells this store from others, since several homes may share one database.
+        self.site = self._site()
+
+    def snapshot(self, source: BinaryIO) -> Snapshot:
+        """Then `keep` or `discard` it. One that is left is cleared away after a day."""
+        name, digest = secrets.token_hex(8), hashlib.sha256()
+        try:
+            with self._incoming(name).open("xb") as copy:
+                while block := source.read(BLOCK_BYTES):
+                    digest.update(block)
+                    copy.write(block)
+                copy.flush()
+                os.fsync(copy.fileno())
+                return Snapshot(name, digest.hexdigest(), copy.tell())
+        except BaseException:
+            self._incoming(name).unlink(missing_ok=True)
+            raise
+
+    def keep(self, snapshot: Snapshot) -> None:
+        kept = self.file(snapshot.name)
+        if not kept.exists():
+            kept.parent.mkdir(exist_ok=True)
+            self._incoming(snapshot.name).rename(kept)
+            sync(kept.parent)
+
+    def discard(self, snapshot: Snapshot) -> None:
+        self._incoming(snapshot.name).unlink(missing_ok=True)
+
+    def file(self, name: str) -> Path:
+        return self.root / "files" / name[:2] / name
+
+    def remove_file(self, name: str) -> None:
+        self.file(name).unlink(missing_ok=True)
+
+    def prefix_hashes(self, name: str, sizes: Iterable[int]) -> dict[int, str]:
+        """The SHA-256 of the file's first bytes, for each of `sizes`, in one pass."""
+        hashes, digest = {}, hashlib.sha256()
+        with self.file(name).open("rb") as file:
+            for size in sorted(set(sizes)):
+                while block := file.read(min(BLOCK_BYTES, size - file.tell())):
+                    digest.update(block)
+                hashes[size] = digest.hexdigest()
+        return hashes
+
+    def batch(self, name: str) -> Path:
+        """Names are `JOB/RANDOM`, so a worker that lost its claim overwrites nothing."""
+        return self.root / "batches" / name
+
+    def jobs_with_batches(self) -> list[str]:
+        return [path.name for path in (self.root / "batches").iterdir()]
+
+    def remove_batches(self, job_id: str) -> None:
+        shutil.rmtree(self.batch(job_id), ignore_errors=True)
+
+    def remove_abandoned_copies(self) -> None:
+        for path in (self.root / "incoming").iterdir():
+            with contextlib.suppress(FileNotFoundError):
+                if time.time() - path.stat().st_mtime > ABANDONED_SECONDS:
+                    path.unlink()
+
+    def _incoming(self, name: str) -> Path:
+        return self.root / "incoming" / name
+
+    def _site(self) -> str:
+        marker = self.root / "site"
+        with FileLock(self.root / "site.lock"):
+            if not marker.exists() or not marker.stat().st_size:
+                marker.write_text(secrets.token_hex(8))
+                sync(marker)
+            return marker.read_text()
+
+
+def sync(path: Path) -> None:
+    """Make a file's bytes, or the names in a folder, survive a power cut."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,82 @@
+"""A job's row in the ledger."""
+
+from datetime import datetime
+from typing import Annotated
+
+from pydantic import BaseModel, BeforeValidator, Json
+
+from forebay.jobs import KINDS, ON_ITS_WAY, Job, Kind, Remarks, Status
+from forebay.manifest import Manifest
+from forebay.store.database import as_time
+
+StoredTime = Annotated[datetime, BeforeValidator(as_time)]
+
+
+class Contents(BaseModel):
+    """What the writer knows a committed file's rows by."""
+
+    #: All that the rows depend on besides the file's bytes.
+    inputs: dict[str, str]
+    last_line: int
+    digest: int
+    #: Without the last line, which the writer of the file may not have finished.
+    digest_before_last: int
+
+
+class Entry(BaseModel):
+    """The first migration says what each column is for."""
+
+    rank: int
+    id: str
+    site: str
+    origin: str | None
+    folder: str | None
+    file: str
+    sha256: str | None
+    size: int
+    bytes_kept_by: str | None
+    folder_settings: Json[dict[str, str]]
+    settings: Json[dict[str, str]]
+    answers: Json[dict[str, str]]
+    dry_run: bool
+    status: Status
+    progress: float | None
+    token: str | None
+    failures: int
+    manifest: Json[Manifest] | None
+    reported: bool
+    received_at: StoredTime
+    changed_at: StoredTime
+    importers: Json[list[str]]
+    remarks: Json[Remarks]
+    counts: Json[dict[Kind, int]]
+    tables: Json[dict[str, int]]
+    duplicate_of: str | None
+    superseded_by: str | None
+    contents: Json[Contents] | None
+    chain: int | None
+
+    @property
+    def ended(self) -> bool:
+        return self.status not in ON_ITS_WAY
+
+    def as_job(self) -> Job:
+        return Job(
+            **dict(self.remarks),
+            id=self.id,
+            file=self.file,
+            folder=self.folder,
+            sha256=self.sha256,
+            size=self.size,
+            status=self.status,
+            progress=self.progress,
+            importers=self.importers,
+            counts={kind: self.counts.get(kind, 0) for kind in KINDS},
+            tables=self.tables,
+            settings=self.settings | self.answers,
+            dry_run=self.dry_run,
+            duplicate_of=self.duplicate_of,
+            superseded_by=self.superseded_by,
+            received_at=self.received_at,
+            ended_at=self.changed_at if self.ended else None,
+        )

@@ -1,0 +1,141 @@
+"""Making a job of a file, whether it was dropped, uploaded or named in a command."""
+
+import asyncio
+import secrets
+from dataclasses import dataclass, field
+
+from forebay.blobs import Snapshot
+from forebay.jobs import ON_ITS_WAY, Remarks, Status, printable
+from forebay.ledger.claims import one_error, stored
+from forebay.ledger.entry import Entry
+from forebay.runtime import Runtime
+from forebay.settings import Folder
+from forebay.store.database import Transaction
+
+
+@dataclass(frozen=True)
+class Arrival:
+    file: str
+    #: Where it lies. Arrivals of one origin are versions of the same file.
+    origin: str | None = None
+    folder: Folder | None = None
+    settings: dict[str, str] = field(default_factory=dict)
+    dry_run: bool = False
+    #: Set by the watcher, which must take each state of a file only once.
+    signature: str | None = None
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """Why no snapshot could be taken. It ends the job at once, where people will see it."""
+
+    rule: str
+    message: str
+    size: int = 0
+
+
+def too_large(size: int, limit: int) -> Refusal:
+    message = f"The file has {size:,} bytes. The limit, max_file_bytes, is {limit:,}."
+    return Refusal("limit", message, size)
+
+
+async def receive(runtime: Runtime, arrival: Arrival, taken: Snapshot | Refusal) -> Entry | None:
+    """Record the job and announce it. None if a watcher already took this state of the file.
+
+    Safe to repeat with the same snapshot after an outage.
+    """
+    snapshot = taken if isinstance(taken, Snapshot) else None
+    job_id = snapshot.name if snapshot else secrets.token_hex(8)
+    if snapshot:
+        await asyncio.to_thread(runtime.blobs.keep, snapshot)
+    previous = await _previous_version(runtime, arrival)
+    if previous and previous.id == job_id:
+        return previous
+    grown = bool(previous and snapshot and await _starts_with(runtime, snapshot, previous))
+    # A name can be reused for another station, so answers pass only to what is surely the same.
+    inherits = previous and (grown or previous.status == Status.REJECTED)
+    answers = previous.answers if previous and inherits else {}
+    columns: dict[str, object] = {
+        "id": job_id,
+        "site": runtime.blobs.site,
+        "origin": arrival.origin,
+        "folder": arrival.folder.name if arrival.folder else None,
+        "file": printable(arrival.file),
+        "sha256": snapshot.sha256 if snapshot else None,
+        "size": taken.size,
+        "folder_settings": arrival.folder.settings if arrival.folder else {},
+        "settings": arrival.settings,
+        "answers": {key: answers[key] for key in answers.keys() - arrival.settings.keys()},
+        "dry_run": arrival.dry_run,
+        "status": Status.RECEIVED if snapshot else Status.REJECTED,
+        "remarks": one_error(taken.rule, taken.message)
+        if isinstance(taken, Refusal)
+        else Remarks(),
+    }
+    entry, spare = None, [job_id]
+    async with runtime.db.transaction() as transaction:
+        if await _is_news(runtime, transaction, arrival, job_id):
+            entry, spare = await _insert(transaction, columns), []
+            if previous and grown and not arrival.dry_run:
+                spare = await _share_bytes(transaction, previous, entry)
+    for name in spare:
+        await asyncio.to_thread(runtime.blobs.remove_file, name)
+    if entry:
+        await runtime.announce(entry.id, entry.status)
+    return entry
+
+
+async def _previous_version(runtime: Runtime, arrival: Arrival) -> Entry | None:
+    rows = await runtime.db.read(
+        "SELECT * FROM jobs WHERE origin = $1 AND site = $2 AND NOT dry_run"
+        " ORDER BY rank DESC LIMIT 1",
+        arrival.origin,
+        runtime.blobs.site,
+    )
+    return Entry(**rows[0]) if rows else None
+
+
+async def _starts_with(runtime: Runtime, snapshot: Snapshot, previous: Entry) -> bool:
+    if previous.size >= snapshot.size:
+        return previous.sha256 == snapshot.sha256
+    hashes = await asyncio.to_thread(runtime.blobs.prefix_hashes, snapshot.name, [previous.size])
+    return hashes[previous.size] == previous.sha256
+
+
+async def _is_news(
+    runtime: Runtime, transaction: Transaction, arrival: Arrival, job_id: str
+) -> bool:
+    return arrival.signature is None or bool(
+        await transaction.execute(
+            "INSERT INTO seen_files VALUES ($1, $2, $3, $4) ON CONFLICT (site, origin)"
+            " DO UPDATE SET signature = excluded.signature, job_id = excluded.job_id"
+            " WHERE seen_files.signature <> excluded.signature"
+            " OR seen_files.job_id = excluded.job_id RETURNING job_id",
+            runtime.blobs.site,
+            arrival.origin,
+            arrival.signature,
+            job_id,
+        )
+    )
+
+
+async def _insert(transaction: Transaction, columns: dict[str, object]) -> Entry:
+    places = ", ".join(f"${number}" for number in range(1, len(columns) + 1))
+    rows = await transaction.execute(
+        f"INSERT INTO jobs ({', '.join(columns)}, received_at, changed_at)"
+        f" VALUES ({places}, clock_timestamp(), clock_timestamp())"
+        " ON CONFLICT (id) DO UPDATE SET id = excluded.id RETURNING *",
+        *map(stored, columns.values()),
+    )
+    return Entry(**rows[0])
+
+
+async def _share_bytes(transaction: Transaction, previous: Entry, entry: Entry) -> list[str]:
+    """A file that grows every minute is then kept once, not once for every minute."""
+    rows = await transaction.execute(
+        "UPDATE jobs SET bytes_kept_by = $2 WHERE id = $1 AND NOT (status = ANY($3)) RETURNING id",
+        previous.id,
+        entry.id,
+        ON_ITS_WAY,
+    )
+    return [row["id"] for row in rows]

@@ -1,0 +1,114 @@
+"""Sending an ended job round again, with answers or after its cause was mended."""
+
+from collections.abc import Mapping
+
+from forebay.errors import UsageError, WrongStateError
+from forebay.file_settings import check_file_settings
+from forebay.jobs import NEEDS_ATTENTION, Status
+from forebay.ledger.claims import stored
+from forebay.ledger.entry import Entry
+from forebay.ledger.queries import find_entry
+from forebay.runtime import Runtime
+
+
+async def retry(runtime: Runtime, job_id: str, settings: Mapping[str, object]) -> None:
+    """Run the kept file again, with its folder's present settings and any others given."""
+    entry = await find_entry(runtime.db, job_id)
+    if entry.status not in NEEDS_ATTENTION:
+        allowed = ", ".join(NEEDS_ATTENTION)
+        raise WrongStateError(f"Job {job_id} is {entry.status}. These can be retried: {allowed}.")
+    await _resume_or_refuse(runtime, entry, check_file_settings(settings), {})
+
+
+async def answer(
+    runtime: Runtime, job_id: str, answers: Mapping[str, object], *, for_folder: bool
+) -> list[str]:
+    """Returns the jobs that go on: this one and, `for_folder`, all that waited for the same."""
+    entry = await find_entry(runtime.db, job_id)
+    checked = check_file_settings(answers)
+    if entry.status != Status.HELD:
+        raise WrongStateError(f"Job {job_id} is {entry.status}, so it has no question to answer.")
+    if not checked:
+        raise UsageError("Give at least one answer.")
+    if not for_folder:
+        await _resume_or_refuse(runtime, entry, {}, checked)
+        return [entry.id]
+    if entry.folder is None:
+        raise UsageError(f"Job {job_id} is not from a watched folder. Answer for the job alone.")
+    async with runtime.db.transaction() as transaction:
+        await transaction.execute_many(
+            "INSERT INTO folder_answers VALUES ($1, $2, $3, $4)"
+            " ON CONFLICT (site, folder, key) DO UPDATE SET value = excluded.value",
+            [(entry.site, entry.folder, key, value) for key, value in checked.items()],
+        )
+    resumed = []
+    for held in await _held_in(runtime, entry.folder):
+        asked = {question.key for question in held.remarks.questions}
+        wanted = checked if held.id == entry.id else {k: checked[k] for k in asked & set(checked)}
+        if wanted and await _resume(runtime, held, {}, wanted):
+            resumed.append(held.id)
+    return resumed
+
+
+async def resume_answered(runtime: Runtime, folder_name: str) -> list[str]:
+    """Let held jobs go on whose folder has since been given a setting that they asked for."""
+    present, resumed = runtime.settings.folder(folder_name).settings, []
+    for held in await _held_in(runtime, folder_name):
+        keys = (question.key for question in held.remarks.questions)
+        is_new = (present.get(key) not in (None, held.folder_settings.get(key)) for key in keys)
+        if any(is_new) and await _resume(runtime, held, {}, {}):
+            resumed.append(held.id)
+    return resumed
+
+
+async def settings_for(runtime: Runtime, entry: Entry) -> dict[str, str]:
+    """From weakest to strongest: the folder's answers and settings, then the job's."""
+    rows = await runtime.db.read(
+        "SELECT key, value FROM folder_answers WHERE site = $1 AND folder = $2",
+        entry.site,
+        entry.folder,
+    )
+    remembered: dict[str, str] = {row["key"]: row["value"] for row in rows}
+    return remembered | entry.folder_settings | entry.settings | entry.answers
+
+
+async def _held_in(runtime: Runtime, folder_name: str) -> list[Entry]:
+    rows = await runtime.db.read(
+        "SELECT * FROM jobs WHERE status = 'held' AND site = $1 AND folder = $2 ORDER BY rank",
+        runtime.blobs.site,
+        folder_name,
+    )
+    return [Entry(**row) for row in rows]
+
+
+async def _resume_or_refuse(
+    runtime: Runtime, entry: Entry, settings: dict[str, str], answers: dict[str, str]
+) -> None:
+    if entry.sha256 is None:
+        raise WrongStateError(f"The file of job {entry.id} was never read. Drop it again.")
+    if entry.site != runtime.blobs.site:
+        raise WrongStateError(f"The file of job {entry.id} is kept in another home. Use --home.")
+    if not await _resume(runtime, entry, settings, answers):
+        raise WrongStateError(f"Job {entry.id} has just been changed by someone else.")
+
+
+async def _resume(
+    runtime: Runtime, entry: Entry, settings: dict[str, str], answers: dict[str, str]
+) -> bool:
+    folders = {folder.name: folder.settings for folder in runtime.settings.folders}
+    earlier_answers = {key: entry.answers[key] for key in entry.answers.keys() - settings.keys()}
+    async with runtime.db.transaction() as transaction:
+        resumed = await transaction.execute(
+            "UPDATE jobs SET status = 'received', reported = FALSE, changed_at = clock_timestamp(),"
+            " failures = 0, interruptions = 0, remarks = '{}', manifest = NULL,"
+            " folder_settings = $3, settings = $4, answers = $5"
+            " WHERE id = $1 AND changed_at = $2 RETURNING id",
+            entry.id,
+            entry.changed_at,
+            stored(folders.get(entry.folder or "", entry.folder_settings)),
+            stored(entry.settings | settings),
+            stored(earlier_answers | answers),
+        )
+    if resumed:
+        await runtime.announce(entry.id, Status.RECEIVED)
+    return bool(resumed)

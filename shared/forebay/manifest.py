@@ -1,0 +1,26 @@
+"""The list of a job's batches, which each stage hands to the next."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from forebay.jobs import Kind
+
+Level = Literal["none", "basic", "enhanced"]
+
+
+class BatchFile(BaseModel):
+    name: str
+    kind: Kind
+    importer: str
+    rows: int
+
+
+class Manifest(BaseModel):
+    #: The settings that the file was parsed with. Later stages must not see newer ones.
+    settings: dict[str, str]
+    #: Each importer that ran, with its validation level.
+    importers: dict[str, Level] = Field(default_factory=dict)
+    #: What the importers took from the file's name and settings.
+    inputs: dict[str, str] = Field(default_factory=dict)
+    batches: list[BatchFile] = Field(default_factory=list)

@@ -1,0 +1,71 @@
+"""A job in words: one line for a list, and a full report."""
+
+import shlex
+
+from forebay.jobs import Finding, Job, Question, Status
+
+
+def summary(job: Job) -> str:
+    """What came of the job, without its name and status."""
+    if job.errors:
+        more = f" (and {job.error_count - 1:,} more)" if job.error_count > 1 else ""
+        return describe(job.errors[0]) + more
+    if job.questions:
+        return f"needs {', '.join(question.key for question in job.questions)}"
+    if job.duplicate_of:
+        return f"the same as job {job.duplicate_of}"
+    if job.superseded_by:
+        return f"replaced by job {job.superseded_by}"
+    if job.ended_at is None:
+        return f"{job.progress:.0%}" if job.progress is not None else ""
+    counts = ", ".join(f"{count:,} {kind}" for kind, count in job.counts.items() if count)
+    warnings = f"; {_count(len(job.warnings), 'warning')}" if job.warnings else ""
+    if job.status == Status.CHECKED:
+        return f"no errors; a dry run stores nothing{warnings}"
+    return (counts or "no rows") + warnings
+
+
+def report(job: Job) -> str:
+    facts = {
+        "Job": job.id,
+        "Folder": job.folder,
+        "Received": f"{job.received_at:%Y-%m-%d %H:%M:%S} UTC",
+        "Size": f"{job.size:,} bytes",
+        "SHA-256": job.sha256,
+        "Importers": ", ".join(job.importers),
+        "Settings": ", ".join(f"{key}={value}" for key, value in job.settings.items()),
+        "Result": "nothing was stored" if job.errors or job.questions else summary(job),
+    }
+    lines = [f"{job.file}: {job.status}", ""]
+    lines += [f"  {label:<10} {fact}" for label, fact in facts.items() if fact]
+    if job.errors:
+        shown = f", of which the first {len(job.errors):,}" * (job.error_count > len(job.errors))
+        lines += ["", f"{_count(job.error_count, 'error')}{shown}:"]
+        lines += [f"  {describe(error)}" for error in job.errors]
+    if job.questions:
+        lines += ["", f"{_count(len(job.questions), 'question')}:"]
+        lines += [f"  {question.key}: {question.message}" for question in job.questions]
+        lines += ["", "Check the values, then answer:", f"  {answer_command(job)}"]
+        if job.folder:
+            lines += [f"Add --folder to answer for all files of {job.folder}, now and later."]
+    if job.warnings:
+        lines += ["", f"{_count(len(job.warnings), 'warning')}:"]
+        lines += [f"  {describe(warning)}" for warning in job.warnings]
+    return "\n".join(lines) + "\n"
+
+
+def answer_command(job: Job) -> str:
+    def pair(question: Question) -> str:
+        return f"{question.key}={question.suggestion or '...'}"
+
+    return shlex.join(["forebay", "answer", job.id, *map(pair, job.questions)])
+
+
+def describe(finding: Finding) -> str:
+    place = [f"line {finding.line}"] if finding.line else []
+    place += [finding.field] if finding.field else []
+    return f"{', '.join(place)}: {finding.message}" if place else finding.message
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

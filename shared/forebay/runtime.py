@@ -1,0 +1,69 @@
+"""What a service is given to work with. Embedded and distributed differ only in these parts."""
+
+import asyncio
+import errno
+import logging
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+from forebay.blobs import Blobs
+from forebay.bus import Bus
+from forebay.errors import OutageError
+from forebay.events import Event, Topic
+from forebay.jobs import Status
+from forebay.settings import Settings
+from forebay.store.database import Database
+
+log = logging.getLogger("forebay")
+
+Result = TypeVar("Result")
+
+MAX_PAUSE_SECONDS = 2.0
+
+_TOPICS = {
+    Status.RECEIVED: Topic.FILES,
+    Status.VALIDATING: Topic.BATCHES,
+    Status.WRITING: Topic.ACCEPTED,
+}
+
+
+def topic_for(status: Status) -> Topic:
+    """Where a job is announced while it waits at `status`."""
+    return _TOPICS.get(status, Topic.ENDED)
+
+
+@dataclass(frozen=True)
+class Runtime:
+    settings: Settings
+    db: Database
+    bus: Bus
+    blobs: Blobs
+
+    async def announce(self, job_id: str, status: Status) -> None:
+        """Tell the next stage. If the broker is away, the sweep does it later."""
+        try:
+            await self.bus.publish(topic_for(status), Event(job_id=job_id))
+        except OutageError as outage:
+            log.debug("Job %s is not announced yet: %s", job_id, outage)
+
+
+def is_outage(problem: BaseException) -> bool:
+    disk_full = isinstance(problem, OSError) and problem.errno in (errno.ENOSPC, errno.EDQUOT)
+    return disk_full or isinstance(problem, OutageError)
+
+
+async def through_outages(step: Callable[[], Awaitable[Result]]) -> Result:
+    """Repeat `step` for as long as the database, broker or disk is unavailable."""
+    pause, told = 0.05, False
+    while True:
+        try:
+            return await step()
+        except Exception as problem:
+            if not is_outage(problem):
+                raise
+            if pause == MAX_PAUSE_SECONDS and not told:
+                log.warning("Waiting for an outage to end. %s", problem)
+                told = True
+        await asyncio.sleep(pause)
+        pause = min(2 * pause, MAX_PAUSE_SECONDS)

@@ -1,0 +1,147 @@
+"""Settings of the whole installation: options over FOREBAY_* variables over forebay.toml."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError
+
+from forebay.errors import NotFoundError, UsageError
+from forebay.file_settings import CHECKS, check_file_settings, did_you_mean
+
+INBOX = "inbox"
+SETTINGS_FILE = "forebay.toml"
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+class Folder(BaseModel):
+    """A watched folder. `settings` are those that it gives to each of its files."""
+
+    name: str = Field(min_length=1)
+    path: Path
+    include: list[str] = Field(default_factory=list)
+    exclude: list[str] = Field(default_factory=list)
+    backup: Path | None = None
+    failed: Path | None = None
+    settings: dict[str, str] = Field(default_factory=dict)
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    home: Path
+    db: str = Field(repr=False)
+    connection: str | None = None
+    kafka: str | None = None
+    topic_prefix: Annotated[str, Field(pattern=r"^[\w.-]*$")] = ""
+    host: str = "127.0.0.1"
+    port: Annotated[int, Field(ge=0, le=65535)] = 8000
+    token: str | None = Field(default=None, repr=False, min_length=16)
+    # At least two, so that one large file does not hold up the small ones.
+    workers: PositiveInt = max(2, min(os.cpu_count() or 1, 8))
+    settle_seconds: PositiveFloat = 0.5
+    patience_seconds: PositiveFloat = 10
+    scan_seconds: PositiveFloat = 2
+    lease_seconds: PositiveFloat = 20
+    stall_seconds: PositiveFloat = 300
+    max_file_bytes: PositiveInt = 32 << 30
+    folders: list[Folder]
+
+    @property
+    def blobs(self) -> Path:
+        return self.home / "blobs"
+
+    @property
+    def reports(self) -> Path:
+        return self.home / "reports"
+
+    def folder(self, name: str) -> Folder:
+        for folder in self.folders:
+            if folder.name == name:
+                return folder
+        names = [folder.name for folder in self.folders]
+        raise NotFoundError(f"There is no folder {name!r}. {did_you_mean(name, names)}")
+
+    def folder_of(self, path: Path) -> Folder | None:
+        """The innermost watched folder that holds `path`."""
+        holders = [folder for folder in self.folders if path.is_relative_to(folder.path)]
+        return max(holders, key=lambda folder: len(folder.path.parts), default=None)
+
+
+def load_settings(options: Mapping[str, Any]) -> Settings:
+    """`options` are the command's; one that is None was not given."""
+    given: dict[str, Any] = {
+        key: value
+        for key in Settings.model_fields.keys() - {"folders"}
+        if (value := os.environ.get(f"FOREBAY_{key.upper()}"))
+    }
+    given |= {key: value for key, value in options.items() if value is not None}
+    home = Path(given.pop("home", "forebay-data")).expanduser().resolve()
+    written = _read(home / SETTINGS_FILE)
+    _refuse_unknown(written, list(Settings.model_fields.keys() - {"home"}), SETTINGS_FILE)
+    target = str(written.get("db", "forebay.db"))
+    written["db"] = target if "://" in target else str(home / Path(target).expanduser())
+    written["folders"] = _folders(home, written.get("folders", []))
+    return validated(Settings, {**written, **given, "home": home}, "Settings")
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except FileNotFoundError:
+        return {}
+    except (OSError, ValueError) as problem:
+        raise UsageError(f"{path} cannot be read: {problem}") from None
+
+
+def _folders(home: Path, tables: object) -> list[Folder]:
+    if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
+        raise UsageError(f"{SETTINGS_FILE}: start each folder with the line [[folders]].")
+    if not any(table.get("name") == INBOX for table in tables):
+        tables = [{"name": INBOX}, *tables]
+    folders = [_folder(home, table) for table in tables]
+    for key in ("name", "path"):
+        values = [getattr(folder, key) for folder in folders]
+        if repeated := [value for value in values if values.count(value) > 1]:
+            raise UsageError(f"{SETTINGS_FILE}: two folders have the {key} {repeated[0]}.")
+    return folders
+
+
+def _folder(home: Path, table: dict[str, Any]) -> Folder:
+    where = f"{SETTINGS_FILE}, folder {table.get('name', '')!r}"
+    own_keys = Folder.model_fields.keys() - {"settings"}
+    _refuse_unknown(table, [*own_keys, *CHECKS, "unit"], where)
+    own = {"path": INBOX} if table.get("name") == INBOX else {}
+    own |= {key: value for key, value in table.items() if key in own_keys}
+    paths = {
+        key: (home / Path(str(own[key])).expanduser()).resolve()
+        for key in own.keys() & {"path", "backup", "failed"}
+    }
+    if "path" in paths and paths["path"] in (paths.get("backup"), paths.get("failed")):
+        raise UsageError(f"{where}: backup and failed must differ from path.")
+    try:
+        settings = check_file_settings({key: table[key] for key in table.keys() - own_keys})
+    except UsageError as problem:
+        raise UsageError(f"{where}: {problem}") from None
+    patterns = {key: [own[key]] for key in ("include", "exclude") if isinstance(own.get(key), str)}
+    return validated(Folder, {**own, **paths, **patterns, "settings": settings}, where)
+
+
+def _refuse_unknown(table: Mapping[str, Any], known: list[str], where: str) -> None:
+    for key in table:
+        if key.partition(".")[0] not in known:
+            hint = did_you_mean(key, sorted(known))
+            if key in CHECKS:
+                hint = f'It belongs under [[folders]]; name = "{INBOX}" is the home\'s inbox.'
+            raise UsageError(f"{where}: there is no setting {key!r}. {hint}")
+
+
+def validated(model: type[Model], values: Mapping[str, Any], where: str) -> Model:
+    try:
+        return model.model_validate(values)
+    except ValidationError as invalid:
+        problems = (f"{error['loc'][0]}: {error['msg']}" for error in invalid.errors())
+        raise UsageError(f"{where}: {'; '.join(problems)}.") from None

@@ -1,0 +1,257 @@
+"""PostgreSQL through asyncpg, with binary COPY as the bulk path."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import io
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import asyncpg
+
+from forebay.background import one_ahead
+from forebay.errors import OutageError, UsageError
+from forebay.store.database import Database, Row, Transaction, migrations_after
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    Connection = asyncpg.pool.PoolConnectionProxy[asyncpg.Record]
+
+COPY_SLICE_ROWS = 20_000
+MAX_CONNECTIONS = 12
+CONNECT_SECONDS = 10
+
+_PASSING = (
+    OSError,
+    asyncpg.InterfaceError,
+    asyncpg.InternalClientError,
+    asyncpg.PostgresConnectionError,
+    asyncpg.OperatorInterventionError,
+    asyncpg.InsufficientResourcesError,
+    asyncpg.TransactionRollbackError,
+    asyncpg.LockNotAvailableError,
+    asyncpg.ReadOnlySQLTransactionError,
+)
+
+
+@contextlib.contextmanager
+def _outages() -> Iterator[None]:
+    try:
+        yield
+    except _PASSING as problem:
+        if isinstance(problem, ValueError):  # asyncpg's verdict on an argument, not on the server
+            raise
+        raise OutageError(f"PostgreSQL: {str(problem) or type(problem).__name__}") from problem
+
+
+class PostgresTransaction(Transaction):
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    async def execute(self, sql: str, *values: object) -> list[Row]:
+        with _outages():
+            return [dict(row) for row in await self._connection.fetch(sql, *values)]
+
+    async def execute_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
+        with _outages():
+            await self._connection.executemany(sql, rows)
+
+    async def insert(self, table: str, rows: pl.DataFrame) -> None:
+        if rows.height:
+            source = one_ahead(_binary_copy(rows))
+            with _outages():
+                await self._connection.copy_to_table(
+                    table, source=source, columns=rows.columns, format="binary"
+                )
+
+    async def stage(self, table: str, like: str, rows: pl.DataFrame) -> None:
+        # The planner knows nothing of a new table, and might scan the large one whole.
+        await self.script(
+            f"DROP TABLE IF EXISTS pg_temp.{table};"
+            f"CREATE TEMP TABLE {table} ON COMMIT DROP AS"
+            f" SELECT {', '.join(rows.columns)} FROM {like} LIMIT 0;"
+            "SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off"
+        )
+        await self.insert(table, rows)
+
+    async def frame(self, sql: str, columns: Mapping[str, pl.DataType]) -> pl.DataFrame:
+        text = io.BytesIO()
+
+        async def collect(part: bytes) -> None:
+            text.write(part)
+
+        with _outages():
+            await self._connection.copy_from_query(sql, output=collect, format="csv", header=True)
+        return await asyncio.to_thread(_parsed_csv, text.getvalue(), columns)
+
+    async def lock(self, name: str) -> None:
+        await self.execute("SELECT pg_advisory_xact_lock(hashtextextended($1, 0))", name)
+
+    async def script(self, sql: str) -> None:
+        with _outages():
+            await self._connection.execute(sql)
+
+
+def _binary_copy(rows: pl.DataFrame) -> Iterator[bytes]:
+    from pgpq import ArrowToPostgresBinaryEncoder
+
+    table = rows.to_arrow()
+    encoder = ArrowToPostgresBinaryEncoder(table.schema)
+    yield encoder.write_header()
+    for part in table.to_batches(COPY_SLICE_ROWS):
+        yield encoder.write_batch(part)
+    yield encoder.finish()
+
+
+def _parsed_csv(text: bytes, columns: Mapping[str, pl.DataType]) -> pl.DataFrame:
+    import polars as pl
+
+    times = [name for name, kind in columns.items() if kind == pl.Datetime]
+    rows = pl.read_csv(text, schema={**columns, **dict.fromkeys(times, pl.String())})
+    return rows.with_columns(
+        pl.col(times).str.to_datetime("%Y-%m-%d %H:%M:%S%.f+00", time_unit="us", time_zone="UTC")
+    )
+
+
+class PostgresDatabase(Database):
+    """A claim lasts while its process renews its lease in `owners`."""
+
+    def __init__(self, url: str, lease_seconds: float) -> None:
+        super().__init__()
+        self._lease_seconds = lease_seconds
+        self._pool = asyncpg.create_pool(
+            url,
+            min_size=0,
+            max_size=MAX_CONNECTIONS,
+            timeout=CONNECT_SECONDS,
+            init=_prepare,
+            reset=_leave_as_it_is,
+            server_settings={
+                "application_name": f"forebay {self.owner}",
+                "search_path": "forebay",
+                "timezone": "UTC",
+                "datestyle": "ISO",
+                "extra_float_digits": "1",
+                "jit": "off",
+            },
+        )
+
+    async def open(self) -> None:
+        await self._pool
+        try:
+            await self._migrate()
+        except ValueError:
+            # The message could quote a part of the password.
+            raise UsageError("The PostgreSQL URL is not valid. Escape any @ or /.") from None
+        except asyncpg.PostgresError as refusal:
+            raise UsageError(f"PostgreSQL refused: {refusal}") from None
+
+    async def close(self) -> None:
+        self._pool.terminate()
+
+    async def read(self, sql: str, *values: object) -> list[Row]:
+        return await self.execute(sql, *values)
+
+    async def execute(self, sql: str, *values: object) -> list[Row]:
+        async with self._connection() as connection:
+            return await connection.execute(sql, *values)
+
+    @contextlib.asynccontextmanager
+    async def transaction(self) -> AsyncIterator[PostgresTransaction]:
+        async with self._connection() as connection:
+            try:
+                await connection.script("BEGIN; SET LOCAL synchronous_commit TO DEFAULT")
+                yield connection
+            except Exception:
+                await connection.script("ROLLBACK")
+                raise
+            await connection.script("COMMIT")
+
+    @contextlib.asynccontextmanager
+    async def presence(self) -> AsyncIterator[None]:
+        async def renew() -> None:
+            with contextlib.suppress(OutageError):
+                await self.execute(
+                    "INSERT INTO owners VALUES ($1, clock_timestamp() + make_interval(secs => $2))"
+                    " ON CONFLICT (id) DO UPDATE SET expires_at = excluded.expires_at",
+                    self.owner,
+                    self._lease_seconds,
+                )
+
+        async def keep_renewing() -> None:
+            while True:
+                await asyncio.sleep(self._lease_seconds / 4)
+                await renew()
+
+        await renew()
+        renewing = asyncio.create_task(keep_renewing())
+        try:
+            yield
+        finally:
+            renewing.cancel()
+            with contextlib.suppress(OutageError, TimeoutError):
+                async with asyncio.timeout(1):
+                    await self.execute("DELETE FROM owners WHERE id = $1", self.owner)
+
+    async def absent(self, owners: Sequence[str]) -> list[str]:
+        async with self.transaction() as transaction:
+            # Nobody could renew while the server was down, so a restart extends every lease.
+            settled = await transaction.execute(
+                "SELECT 1 WHERE pg_postmaster_start_time() + make_interval(secs => $1) < now()",
+                self._lease_seconds / 2,
+            )
+            if not settled:
+                return []
+            await transaction.execute("DELETE FROM owners WHERE expires_at < clock_timestamp()")
+            present = {row["id"] for row in await transaction.execute("SELECT id FROM owners")}
+            gone = [owner for owner in owners if owner not in present]
+            # A frozen process would otherwise keep its transaction's locks.
+            await transaction.execute(
+                "SELECT pg_terminate_backend(pid) FROM pg_stat_activity"
+                " WHERE application_name = ANY($1) AND usename = current_user",
+                [f"forebay {owner}" for owner in gone if owner != self.owner],
+            )
+        return gone
+
+    @contextlib.asynccontextmanager
+    async def _connection(self) -> AsyncIterator[PostgresTransaction]:
+        with _outages():
+            connection = await self._pool.acquire()
+        try:
+            yield PostgresTransaction(connection)
+        except (asyncio.CancelledError, OutageError):
+            # Dropping the connection ends a long COPY at once, and rolls it back.
+            with contextlib.suppress(asyncpg.InterfaceError):
+                connection.terminate()
+            raise
+        finally:
+            with _outages():
+                await self._pool.release(connection)
+
+    async def _migrate(self) -> None:
+        async with self.transaction() as transaction:
+            await transaction.lock("forebay migrations")
+            found = await transaction.execute(
+                "SELECT EXISTS (SELECT FROM pg_namespace WHERE nspname = 'forebay') AS schema,"
+                " EXISTS (SELECT FROM pg_tables"
+                "   WHERE schemaname = 'forebay' AND tablename = 'migrations') AS migrations"
+            )
+            # An administrator may have made the schema for a user who could not.
+            if not found[0]["schema"]:
+                await transaction.script("CREATE SCHEMA forebay")
+            if not found[0]["migrations"]:
+                await transaction.script("CREATE TABLE migrations (version INTEGER PRIMARY KEY)")
+            done = await transaction.execute("SELECT max(version) AS version FROM migrations")
+            for version, statements in migrations_after(done[0]["version"] or 0):
+                await transaction.script(";\n".join(statements))
+                await transaction.execute("INSERT INTO migrations VALUES ($1)", version)
+
+
+async def _prepare(connection: asyncpg.Connection[asyncpg.Record]) -> None:
+    await connection.execute("SET synchronous_commit = off")
+
+
+async def _leave_as_it_is(connection: asyncpg.Connection[asyncpg.Record]) -> None:
+    """All that we set is local to a transaction, so the pool's reset would waste a round trip."""

@@ -1,0 +1,242 @@
+"""SQLite: one writing connection behind an operating-system lock, and one for reading."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import json
+import re
+import sqlite3
+import time
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
+from datetime import datetime
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import aiosqlite
+from filelock import FileLock, Timeout
+
+from forebay.errors import OutageError, UsageError
+from forebay.store.database import (
+    EPOCH,
+    MICROSECOND,
+    Database,
+    Row,
+    Transaction,
+    migrations_after,
+)
+
+if TYPE_CHECKING:
+    import polars as pl
+
+ROWS_PER_STATEMENT = 200
+ROWS_PER_CALL = 100 * ROWS_PER_STATEMENT
+LOCK_POLL_SECONDS = 0.005
+
+_FRACTION = r"((\1 % 1000000 + 1000000) % 1000000)"
+_DIALECT = {
+    r"\$(\d+)": r"?\1",
+    r"= ANY\((\?\d+)\)": r"IN (SELECT value FROM json_each(\1))",
+    r" FOR UPDATE": "",
+    r"\w+ GENERATED ALWAYS AS IDENTITY PRIMARY KEY": "INTEGER PRIMARY KEY AUTOINCREMENT",
+    r"\b(BIGINT|BOOLEAN|TIMESTAMPTZ)\b": "INTEGER",
+    r"\bDOUBLE PRECISION\b": "REAL",
+    r"\bBYTEA\b": "BLOB",
+    r"/\* SQLite: (.*?) \*/": r"\1",
+    # Always six decimals, so that the text sorts as the time does.
+    r"([\w.]+) /\* as ISO text \*/": (
+        rf"strftime('%Y-%m-%dT%H:%M:%S', (\1 - {_FRACTION}) / 1000000, 'unixepoch')"
+        rf" || printf('.%06dZ', {_FRACTION})"
+    ),
+}
+_PASSING = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
+
+
+@lru_cache(maxsize=512)
+def _translated(sql: str) -> str:
+    for pattern, replacement in _DIALECT.items():
+        sql = re.sub(pattern, replacement, sql)
+    return sql
+
+
+def _bound(values: Sequence[object]) -> list[object]:
+    def bind(value: object) -> object:
+        if isinstance(value, datetime):
+            return (value - EPOCH) // MICROSECOND
+        return json.dumps(value) if isinstance(value, list | tuple) else value
+
+    return [bind(value) for value in values]
+
+
+@contextlib.contextmanager
+def _outages() -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.OperationalError as problem:
+        if problem.sqlite_errorcode & 0xFF in _PASSING:
+            raise OutageError(f"SQLite: {problem}") from problem
+        raise
+
+
+class SqliteTransaction(Transaction):
+    def __init__(self, connection: aiosqlite.Connection) -> None:
+        self.connection = connection
+
+    async def execute(self, sql: str, *values: object) -> list[Row]:
+        return [dict(row) for row in await self._fetch(sql, values)]
+
+    async def execute_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
+        with _outages():
+            await self.connection.executemany(_translated(sql), map(_bound, rows))
+
+    async def insert(self, table: str, rows: pl.DataFrame) -> None:
+        def statement(count: int) -> str:
+            one_row = f"({','.join('?' * rows.width)})"
+            columns = ",".join(rows.columns)
+            return f"INSERT INTO {table} ({columns}) VALUES {','.join([one_row] * count)}"
+
+        # Many rows a statement are twice as fast. Short calls let a stop come between them.
+        for part in rows.iter_slices(ROWS_PER_CALL):
+            whole = part.height - part.height % ROWS_PER_STATEMENT
+            for some, count in ((part.head(whole), ROWS_PER_STATEMENT), (part.slice(whole), 1)):
+                if some.height:
+                    with _outages():
+                        await self.connection.executemany(statement(count), _values(some, count))
+
+    async def stage(self, table: str, like: str, rows: pl.DataFrame) -> None:
+        await self.execute(f"DROP TABLE IF EXISTS temp.{table}")
+        columns = ", ".join(rows.columns)
+        await self.execute(f"CREATE TEMP TABLE {table} AS SELECT {columns} FROM {like} LIMIT 0")
+        await self.insert(table, rows)
+
+    async def frame(self, sql: str, columns: Mapping[str, pl.DataType]) -> pl.DataFrame:
+        return await asyncio.to_thread(_frame, await self._fetch(sql, ()), columns)
+
+    async def lock(self, name: str) -> None:
+        """There is only one transaction at a time."""
+
+    async def _fetch(self, sql: str, values: Sequence[object]) -> Iterable[sqlite3.Row]:
+        with _outages():
+            return await self.connection.execute_fetchall(_translated(sql), _bound(values))
+
+
+def _values(rows: pl.DataFrame, rows_per_statement: int) -> Iterator[list[Any]]:
+    flat: list[Any] = [None] * (rows.height * rows.width)
+    for position, column in enumerate(rows.iter_columns()):
+        flat[position :: rows.width] = column.to_physical().to_list()
+    step = rows_per_statement * rows.width
+    for start in range(0, len(flat), step):
+        yield flat[start : start + step]
+
+
+def _frame(rows: Iterable[sqlite3.Row], columns: Mapping[str, pl.DataType]) -> pl.DataFrame:
+    import polars as pl
+
+    return pl.DataFrame(list(map(tuple, rows)), schema=dict(columns), orient="row")
+
+
+class SqliteDatabase(Database):
+    """A claim lasts while its process holds a lock file, as a large commit would stall a lease."""
+
+    _writer: SqliteTransaction
+    _reader: SqliteTransaction
+
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        self._path = path
+        self._locks = path.with_name(f"{path.name}-locks")
+        self._turn = asyncio.Lock()
+        self._write_lock = FileLock(self._locks / "write", blocking=False)
+        self._durable: bool | None = None
+        self._connections: list[aiosqlite.Connection] = []
+
+    async def open(self) -> None:
+        await self.close()
+        try:
+            self._locks.mkdir(parents=True, exist_ok=True)
+            self._writer, self._reader = await self._connect(), await self._connect()
+            await self._migrate()
+        except (OSError, sqlite3.Error) as problem:
+            raise UsageError(f"{self._path} cannot be opened as a database: {problem}") from None
+
+    async def close(self) -> None:
+        while self._connections:
+            await self._connections.pop().close()
+
+    async def read(self, sql: str, *values: object) -> list[Row]:
+        return await self._reader.execute(sql, *values)
+
+    async def execute(self, sql: str, *values: object) -> list[Row]:
+        async with self._writing(durable=False) as writer:
+            return await writer.execute(sql, *values)
+
+    @contextlib.asynccontextmanager
+    async def transaction(self) -> AsyncIterator[Transaction]:
+        async with self._writing(durable=True) as writer:
+            try:
+                await writer.execute("BEGIN IMMEDIATE")
+                yield writer
+                await writer.execute("COMMIT")
+            except BaseException:
+                await asyncio.shield(writer.connection.rollback())
+                raise
+
+    @contextlib.asynccontextmanager
+    async def presence(self) -> AsyncIterator[None]:
+        with FileLock(self._locks / self.owner):
+            try:
+                yield
+            finally:
+                (self._locks / self.owner).unlink(missing_ok=True)
+
+    async def absent(self, owners: Sequence[str]) -> list[str]:
+        gone = []
+        for owner in set(owners) - {self.owner}:
+            with contextlib.suppress(Timeout), FileLock(self._locks / owner, blocking=False):
+                (self._locks / owner).unlink(missing_ok=True)
+                gone.append(owner)
+        return gone
+
+    @contextlib.asynccontextmanager
+    async def _writing(self, *, durable: bool) -> AsyncIterator[SqliteTransaction]:
+        # SQLite's own lock does not cover checkpoints, which can race before version 3.51.3.
+        async with self._turn:
+            while not self._write_lock.is_locked:
+                try:
+                    self._write_lock.acquire()
+                except Timeout:
+                    await asyncio.sleep(LOCK_POLL_SECONDS)
+            try:
+                if durable != self._durable:
+                    self._durable = None
+                    await self._writer.execute(f"PRAGMA synchronous = {2 if durable else 1}")
+                    self._durable = durable
+                yield self._writer
+            finally:
+                self._write_lock.release()
+
+    async def _connect(self) -> SqliteTransaction:
+        connection = await aiosqlite.connect(self._path, isolation_level=None)
+        self._connections.append(connection)
+        connection.row_factory = sqlite3.Row
+        await connection.create_function("clock_timestamp", 0, lambda: time.time_ns() // 1000)
+        await connection.executescript(
+            "PRAGMA cache_size = -65536; PRAGMA journal_size_limit = 67108864"
+        )
+        return SqliteTransaction(connection)
+
+    async def _migrate(self) -> None:
+        async def needed(connection: Transaction) -> list[tuple[int, list[str]]]:
+            found = await connection.execute("PRAGMA user_version")
+            return migrations_after(found[0]["user_version"])
+
+        # Looking first lets a command start while a large file is being committed.
+        if not await needed(self._reader):
+            return
+        await self.execute("PRAGMA journal_mode = WAL")
+        async with self.transaction() as transaction:
+            for version, statements in await needed(transaction):
+                for statement in statements:
+                    await transaction.execute(statement)
+                await transaction.execute(f"PRAGMA user_version = {version}")

@@ -1,0 +1,85 @@
+"""Finds jobs whose worker died or whose event was lost, and sets them going again."""
+
+import asyncio
+import math
+from collections.abc import Collection
+from datetime import datetime
+
+from forebay.events import Event
+from forebay.jobs import Status
+from forebay.ledger.claims import one_error, stored
+from forebay.runtime import Runtime, log, through_outages, topic_for
+from forebay.store.database import Row, as_time
+
+# Generous, because an operator's restart is no fault of the file.
+MAX_INTERRUPTIONS = 10
+MAX_SWEEP_SECONDS = 2.0
+MAX_REMINDER_SECONDS = 300
+
+
+class Sweep:
+    """`only` limits the sweep to those jobs, for a command that minds its own files."""
+
+    def __init__(self, runtime: Runtime, only: Collection[str] | None = None) -> None:
+        self._runtime = runtime
+        self._only = only
+        self._last_swept: datetime | None = None
+
+    async def run(self) -> None:
+        while True:
+            await through_outages(self.once)
+            await through_outages(self._remove_leftovers)
+            await asyncio.sleep(min(MAX_SWEEP_SECONDS, self._runtime.settings.lease_seconds / 4))
+
+    async def once(self) -> None:
+        db, blobs = self._runtime.db, self._runtime.blobs
+        now = await db.now()
+        sql = "SELECT id, status, owner, changed_at FROM jobs WHERE NOT reported AND site = $1"
+        if self._only is None:
+            jobs = await db.read(f"{sql} ORDER BY rank", blobs.site)
+        else:
+            jobs = await db.read(f"{sql} AND id = ANY($2)", blobs.site, list(self._only))
+        if owners := {job["owner"] for job in jobs} - {None}:
+            for owner in await db.absent(list(owners)):
+                await self._take_back(owner)
+        for job in jobs:
+            if job["owner"] is None and self._is_due(as_time(job["changed_at"]), now):
+                await self._announce(job)
+        self._last_swept = now
+
+    def _is_due(self, waiting_since: datetime, now: datetime) -> bool:
+        """Reminders thin out, since a job in a long queue looks like one whose event was lost."""
+        lease = self._runtime.settings.lease_seconds
+
+        def reminders(until: datetime) -> int:
+            waited = max((until - waiting_since).total_seconds(), 0)
+            return int(math.log2(1 + waited / lease)) + int(waited / MAX_REMINDER_SECONDS)
+
+        return self._last_swept is None or reminders(now) > reminders(self._last_swept)
+
+    async def _take_back(self, owner: str) -> None:
+        message = f"The process that worked on the file stopped {MAX_INTERRUPTIONS} times."
+        for job in await self._runtime.db.execute(
+            "UPDATE jobs SET owner = NULL, token = NULL, progress = NULL,"
+            " changed_at = clock_timestamp(), interruptions = interruptions + 1,"
+            " status = CASE WHEN interruptions + 1 >= $2 THEN 'failed'"
+            "   WHEN status = 'parsing' THEN 'received' ELSE status END,"
+            " remarks = CASE WHEN interruptions + 1 >= $2 THEN $3 ELSE remarks END"
+            " WHERE NOT reported AND owner = $1 RETURNING id, file, status",
+            owner,
+            MAX_INTERRUPTIONS,
+            stored(one_error("fault", message)),
+        ):
+            log.warning("%s: its worker stopped, so it is taken up again.", job["file"])
+            await self._announce(job)
+
+    async def _announce(self, job: Row) -> None:
+        await self._runtime.bus.publish(topic_for(Status(job["status"])), Event(job_id=job["id"]))
+
+    async def _remove_leftovers(self) -> None:
+        blobs = self._runtime.blobs
+        await asyncio.to_thread(blobs.remove_abandoned_copies)
+        if job_ids := await asyncio.to_thread(blobs.jobs_with_batches):
+            sql = "SELECT id FROM jobs WHERE id = ANY($1) AND reported"
+            for job in await self._runtime.db.read(sql, job_ids):
+                await asyncio.to_thread(blobs.remove_batches, job["id"])

@@ -1,0 +1,145 @@
+"""Unit labels as files spell them, and conversion between them.
+
+Labels reach pint only through the table below: left to itself it reads `C` as coulomb and `mb` as
+millibarn, and turns percent into degrees.
+"""
+
+from __future__ import annotations
+
+import unicodedata
+from functools import cache
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    import pint
+    import polars as pl
+
+KNOT_M_S = 1852 / 3600
+YARD_M = 0.9144
+
+# Quantity, pint's name, spellings. Only units of one quantity convert into each other.
+# A spelling in lower case matches in any case; one with a capital must match exactly.
+_ALIASES = {
+    "length": {
+        "meter": "m meter meters metre metres",
+        "centimeter": "cm centimeter centimeters centimetre centimetres",
+        "millimeter": "mm millimeter millimeters millimetre millimetres",
+        "kilometer": "km kilometer kilometers kilometre kilometres",
+        "foot": "ft foot feet",
+        "inch": "in inch inches",
+        "yard": "yd yds yard yards",
+        "mile": "mi mile miles",
+        "nautical_mile": "nmi nauticalmile nauticalmiles",
+    },
+    "temperature": {
+        "degC": "c °c *c degc degreec degreesc celsius degreecelsius degreescelsius",
+        "degF": "f °f *f degf degreef degreesf fahrenheit degreefahrenheit degreesfahrenheit",
+        "kelvin": "K kelvin degk",
+    },
+    "speed": {
+        "meter/second": "m/s ms-1 m/sec mps meter/second meters/second metre/second metres/second",
+        "centimeter/second": "cm/s cms-1",
+        "kilometer/hour": "km/h km/hr kmh kph kmh-1",
+        "mile/hour": "mph mi/h miles/hour",
+        "foot/second": "ft/s fps feet/second",
+        "knot": "kn kt kts knot knots",
+    },
+    "rain rate": {
+        "millimeter/hour": "mm/h mm/hr mm/hour mmh-1",
+        "millimeter/day": "mm/d mm/day",
+        "inch/hour": "in/h in/hr",
+    },
+    "pressure": {
+        "pascal": "pa pascal",
+        "hectopascal": "hpa mb mbar millibar millibars",
+        "kilopascal": "kpa",
+        "megapascal": "MPa",
+        "bar": "bar",
+        "decibar": "dbar",
+        "psi": "psi",
+        "mmHg": "mmhg",
+        "inHg": "inhg",
+        "cmH2O": "cmh2o",
+    },
+    "discharge": {
+        "meter**3/second": "m3/s m3s-1 cumec cumecs",
+        "meter**3/hour": "m3/h m3/hr",
+        "meter**3/day": "m3/d m3/day",
+        "liter/second": "l/s ls-1",
+        "liter/minute": "l/min",
+        "foot**3/second": "ft3/s cfs cusec cusecs",
+    },
+    "volume": {"meter**3": "m3", "liter": "l liter liters litre litres", "foot**3": "ft3"},
+    "angle": {"degree": "° deg degs degree degrees", "radian": "rad radian radians"},
+    "share": {"percent": "% percent pct %rh"},
+    "voltage": {"volt": "v volt volts", "millivolt": "mV millivolt millivolts"},
+    "irradiance": {"watt/meter**2": "w/m2 wm-2", "kilowatt/meter**2": "kw/m2 kwm-2"},
+    "conductivity": {
+        "microsiemens/centimeter": "us/cm μs/cm",
+        "millisiemens/centimeter": "mS/cm",
+        "millisiemens/meter": "mS/m",
+        "siemens/meter": "S/m",
+    },
+    "concentration": {
+        "gram/liter": "g/l kg/m3",
+        "milligram/liter": "mg/l g/m3",
+        "microgram/liter": "ug/l μg/l mg/m3",
+        "microgram/meter**3": "ug/m3 μg/m3",
+    },
+    "frequency": {"hertz": "hz hertz", "kilohertz": "khz", "megahertz": "MHz"},
+}
+
+
+class _Unit(NamedTuple):
+    quantity: str
+    name: str
+
+
+_UNITS = {
+    spelling: _Unit(quantity, name)
+    for quantity, units in _ALIASES.items()
+    for name, spellings in units.items()
+    for spelling in spellings.split()
+}
+_IGNORED = str.maketrans({" ": None, "_": None, "^": None, ".": None, "\N{MINUS SIGN}": "-"})
+
+
+def _unit(label: str) -> _Unit | None:
+    # The ordinal sign is often typed for the degree sign, and NFKC would make it a letter.
+    spelling = unicodedata.normalize("NFKC", label.replace("º", "°")).translate(_IGNORED)
+    return _UNITS.get(spelling) or _UNITS.get(spelling.lower())
+
+
+@cache
+def registry() -> pint.UnitRegistry[Any]:
+    """The process's one registry, made on first use because that takes half a second."""
+    import pint
+
+    return pint.UnitRegistry()
+
+
+def is_known(label: str) -> bool:
+    return _unit(label) is not None
+
+
+def same_unit(source: str, target: str) -> bool:
+    return source == target or (is_known(source) and _unit(source) == _unit(target))
+
+
+def convertible(source: str, target: str) -> bool:
+    one, other = _unit(source), _unit(target)
+    return source == target or bool(one and other and one.quantity == other.quantity)
+
+
+def convert(values: pl.Expr, source: str, target: str) -> pl.Expr:
+    """`values` in the target unit. The labels must be `convertible`."""
+    if same_unit(source, target):
+        return values
+    one, other = _unit(source), _unit(target)
+    if not (one and other and convertible(source, target)):
+        raise ValueError(f"{source!r} cannot be converted to {target!r}")
+    far = 1e9
+    offset, at_far = (float(registry().convert(x, one.name, other.name)) for x in (0.0, far))
+    converted = values * ((at_far - offset) / far) + offset
+    # Without rounding, 212 °F would be 100.00000000000006 °C and differ from a stored 100.
+    return converted.round(10) if offset else converted.round_sig_figs(14)

@@ -1,0 +1,88 @@
+"""Puts the parts together. Embedded and distributed Forebay differ only here."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator, Coroutine
+from typing import Any
+
+from forebay.blobs import Blobs
+from forebay.bus import Bus
+from forebay.bus.memory import MemoryBus
+from forebay.runtime import Runtime, through_outages
+from forebay.settings import Settings
+from forebay.store import database_for
+from forebay.store.database import Database
+
+Service = Coroutine[Any, Any, None]
+
+
+@contextlib.asynccontextmanager
+async def open_database(settings: Settings, *, patient: bool = False) -> AsyncIterator[Database]:
+    """A `patient` caller waits for a database that is not up yet."""
+    db = database_for(settings)
+    try:
+        await (through_outages(db.open) if patient else db.open())
+        yield db
+    finally:
+        await db.close()
+
+
+def open_bus(settings: Settings) -> contextlib.AbstractAsyncContextManager[Bus]:
+    if not settings.kafka:
+        return MemoryBus()
+    from forebay.bus.kafka import KafkaBus
+
+    return KafkaBus(settings.kafka, settings.topic_prefix)
+
+
+@contextlib.asynccontextmanager
+async def open_runtime(
+    settings: Settings, bus: Bus, *, patient: bool = False
+) -> AsyncIterator[Runtime]:
+    async with open_database(settings, patient=patient) as db, db.presence():
+        yield Runtime(settings, db, bus, Blobs(settings.blobs))
+
+
+def pipeline(runtime: Runtime, outlet: Bus | None = None) -> list[Service]:
+    """The services that take a received job to its end.
+
+    The parser is first, so that its process imports polars while this one does.
+    """
+    return [parser(runtime), validator(runtime), writer(runtime), reporter(runtime, outlet)]
+
+
+# Each imports its service only when it runs, so that a process pays for no other.
+
+
+async def parser(runtime: Runtime) -> None:
+    from forebay_parser.stage import run_parser
+
+    await run_parser(runtime)
+
+
+async def validator(runtime: Runtime) -> None:
+    from forebay_validator.stage import run_validator
+
+    await run_validator(runtime)
+
+
+async def writer(runtime: Runtime) -> None:
+    from forebay_writer.stage import run_writer
+
+    await run_writer(runtime)
+
+
+async def reporter(runtime: Runtime, outlet: Bus | None = None) -> None:
+    from forebay_writer.reporter import run_reporter
+
+    await run_reporter(runtime, outlet)
+
+
+@contextlib.asynccontextmanager
+async def running(*services: Service) -> AsyncIterator[None]:
+    """Run the services for the length of the block. If one fails, so does the block."""
+    async with asyncio.TaskGroup() as group:
+        tasks = [group.create_task(service) for service in services]
+        yield
+        for task in tasks:
+            task.cancel()

@@ -1,0 +1,79 @@
+"""How commands print jobs. Standard output has the results, and standard error all else."""
+
+import shutil
+import sys
+import time
+from collections import Counter
+
+import click
+
+from forebay.jobs import Job, Status
+from forebay.report import answer_command, describe, summary
+
+MAX_DETAILS = 10
+QUIET_SECONDS = 1
+LOG_SECONDS = 5
+
+_COLOURS = {
+    Status.COMMITTED: "green",
+    Status.CHECKED: "green",
+    Status.HELD: "yellow",
+    Status.UNMATCHED: "yellow",
+    Status.REJECTED: "red",
+    Status.FAILED: "red",
+}
+
+
+def print_job(job: Job, *, as_json: bool, details: bool = False) -> None:
+    if as_json:
+        click.echo(job.model_dump_json())
+        return
+    start = f"{click.style(f'{job.status:<10}', fg=_COLOURS.get(job.status))} {job.id}"
+    if not details:
+        click.echo(f"{job.received_at:%Y-%m-%d %H:%M:%S}  {start}  {job.file}  {summary(job)}")
+        return
+    click.echo(f"{start}  {job.file}  {'' if job.errors else summary(job)}".rstrip())
+    lines = [describe(error) for error in job.errors]
+    lines += [f"{question.key}: {question.message}" for question in job.questions]
+    lines += [f"warning: {describe(warning)}" for warning in job.warnings]
+    unlisted = len(lines[MAX_DETAILS:]) + job.error_count - len(job.errors)
+    lines = lines[:MAX_DETAILS]
+    if unlisted:
+        lines.append(f"and {unlisted:,} more: forebay show {job.id}")
+    if job.questions:
+        lines.append(f"Check the values, then answer: {answer_command(job)}")
+    for line in lines:
+        click.echo(f"    {line}")
+
+
+def print_totals(totals: Counter[Status]) -> None:
+    if not totals:
+        click.echo("No new files.")
+    elif totals.total() > 1:
+        counts = ", ".join(f"{count:,} {status}" for status, count in totals.most_common())
+        click.echo(f"{totals.total():,} files: {counts}")
+
+
+class ProgressLine:
+    """Rewritten in place on a terminal, an occasional line elsewhere, and silent on short work."""
+
+    def __init__(self) -> None:
+        self._started = self._logged = time.monotonic()
+        self._shown = ""
+
+    def show(self, text: str) -> None:
+        now = time.monotonic()
+        text = f"{now - self._started:.0f} s {text.rstrip()}"
+        if not sys.stderr.isatty():
+            if now - self._logged > LOG_SECONDS:
+                self._logged = now
+                click.echo(text, err=True)
+        elif now - self._started > QUIET_SECONDS and text != self._shown:
+            self._shown = text
+            width = shutil.get_terminal_size().columns - 1
+            click.echo(f"\r\x1b[K{text[:width]}", nl=False, err=True)
+
+    def clear(self) -> None:
+        if self._shown:
+            self._shown = ""
+            click.echo("\r\x1b[K", nl=False, err=True)

@@ -1,0 +1,96 @@
+"""`run` and `service`."""
+
+import asyncio
+import socket
+
+from forebay.errors import UsageError
+from forebay.events import Topic
+from forebay.runtime import Runtime, log
+from forebay.settings import INBOX, Settings
+from forebay.store import is_postgres
+from forebay.sweep import Sweep
+from forebay_cli import assembly
+from forebay_cli.following import Follower
+from forebay_cli.ingesting import check_formats
+from forebay_cli.output import print_job
+
+
+async def run_all(settings: Settings, as_json: bool, listener: socket.socket | None = None) -> None:
+    from forebay_api.server import listen, run_api
+
+    if as_json and settings.kafka:
+        raise UsageError("With Kafka, read the jobs from the topic 'results' instead of --json.")
+    check_formats(folder.settings for folder in settings.folders)
+    with listener or listen(settings) as listening:
+        async with (
+            assembly.open_bus(settings) as bus,
+            assembly.open_runtime(settings, bus, patient=True) as runtime,
+            assembly.running(
+                *assembly.pipeline(runtime),
+                Sweep(runtime).run(),
+                _watch(runtime),
+                run_api(runtime, listening),
+            ),
+        ):
+            await (_print_results(runtime) if as_json else asyncio.Future())
+
+
+async def run_once(settings: Settings, as_json: bool) -> int:
+    from forebay_watcher.watcher import Watcher
+
+    check_formats(folder.settings for folder in settings.folders)
+    for folder in settings.folders:
+        if folder.name != INBOX and not folder.path.is_dir():
+            raise UsageError(f"The folder {folder.name!r} is not there: {folder.path}")
+    async with assembly.open_bus(settings) as bus, assembly.open_runtime(settings, bus) as runtime:
+        follower = Follower(runtime, as_json)
+        sql = "SELECT id FROM jobs WHERE NOT reported AND site = $1 ORDER BY rank"
+        for left_over in await runtime.db.read(sql, runtime.blobs.site):
+            follower.add(left_over["id"])
+        async with assembly.running(*assembly.pipeline(runtime), Sweep(runtime).run()):
+            return await follower.follow(Watcher(runtime, follower.add).run(once=True))
+
+
+async def run_one(settings: Settings, name: str) -> None:
+    if not settings.kafka or not is_postgres(settings):
+        raise UsageError("A service needs --kafka and a PostgreSQL --db. Or use 'forebay run'.")
+    async with (
+        assembly.open_bus(settings) as bus,
+        assembly.open_runtime(settings, bus, patient=True) as runtime,
+        assembly.running(*_parts_of(name, runtime)),
+    ):
+        log.info("The %s is running.", name)
+        await asyncio.Future()
+
+
+def _parts_of(name: str, runtime: Runtime) -> list[assembly.Service]:
+    match name:
+        case "watcher":
+            return [_watch(runtime)]
+        case "parser":
+            check_formats(folder.settings for folder in runtime.settings.folders)
+            return [assembly.parser(runtime)]
+        case "validator":
+            return [assembly.validator(runtime)]
+        case "writer":
+            return [assembly.writer(runtime), assembly.reporter(runtime), Sweep(runtime).run()]
+    from forebay_api.server import listen, run_api
+
+    return [run_api(runtime, listen(runtime.settings))]
+
+
+async def _watch(runtime: Runtime) -> None:
+    from forebay_watcher.watcher import Watcher
+
+    for folder in runtime.settings.folders:
+        log.info("Watching %s", folder.path)
+    await Watcher(runtime).run()
+
+
+async def _print_results(runtime: Runtime) -> None:
+    async with runtime.bus.subscribe(Topic.RESULTS) as results:
+        while True:
+            job = (await results.receive()).job
+            assert job
+            print_job(job, as_json=True)
+            await results.acknowledge()

@@ -1,0 +1,61 @@
+"""Brings an importer's rows into the shape that the later stages rely on."""
+
+from pathlib import PurePosixPath
+
+import polars as pl
+
+from forebay.file_settings import MAX_NAME_LENGTH, UNIT_PREFIX
+from forebay.records import COLUMNS, NAME
+from forebay.sdk import Batch, InputFile
+
+_QUESTIONS = {
+    "platform": "The file does not name its platform. Which ship, aircraft or vehicle is it from?",
+    "location": "The file does not name its location. Which station or site is it from?",
+    "variable": "The file does not name its variable. What was measured?",
+}
+
+
+def conformed(batch: Batch, file: InputFile, settings: dict[str, str]) -> pl.DataFrame:
+    columns = COLUMNS[batch.kind]
+    if strangers := [name for name in batch.rows.columns if name not in columns]:
+        raise ValueError(f"{batch.kind} have no column {strangers[0]!r}")
+    rows = batch.rows
+    rows = rows.select(
+        rows[name].cast(kind)
+        for name, kind in columns.items()
+        if name in rows.columns and rows[name].null_count() < rows.height
+    )
+    for name, question in _QUESTIONS.items():
+        if name in columns and (name not in rows.columns or rows[name].has_nulls()):
+            suggestion = PurePosixPath(file.name).stem[:MAX_NAME_LENGTH]
+            rows = _filled(rows, name, pl.lit(file.require(name, question, suggestion)))
+    if batch.kind == "readings":
+        rows = _with_given_units(rows, settings)
+    _check_names(rows, file)
+    return rows
+
+
+def _filled(rows: pl.DataFrame, name: str, value: pl.Expr) -> pl.DataFrame:
+    value = value.cast(NAME)
+    return rows.with_columns((pl.coalesce(name, value) if name in rows else value).alias(name))
+
+
+def _with_given_units(rows: pl.DataFrame, settings: dict[str, str]) -> pl.DataFrame:
+    units = {
+        key.removeprefix(UNIT_PREFIX): unit
+        for key, unit in settings.items()
+        if key.startswith(UNIT_PREFIX)
+    }
+    if not units:
+        return rows
+    variable = pl.col("variable").cast(pl.String)
+    return _filled(rows, "unit", variable.replace_strict(units, default=None))
+
+
+def _check_names(rows: pl.DataFrame, file: InputFile) -> None:
+    for name in (name for name, kind in rows.schema.items() if kind == NAME):
+        too_long = [text for text in rows[name].unique() if text and len(text) > MAX_NAME_LENGTH]
+        if too_long:
+            message = pl.lit(f"The {name} is longer than {MAX_NAME_LENGTH} characters.")
+            wrong = rows.filter(pl.col(name).cast(pl.String).is_in(too_long)).unique("line")
+            file.findings.errors(wrong, message, rule="limit", field=name)

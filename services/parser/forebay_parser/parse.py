@@ -1,0 +1,56 @@
+"""Runs a file's importers and stores their batches. This is what a worker process does."""
+
+from collections.abc import Callable
+
+from forebay.batches import write_batches
+from forebay.blobs import Blobs
+from forebay.errors import FileError
+from forebay.manifest import Manifest
+from forebay.sdk import ColumnImporter, InputFile
+from forebay_parser.conform import conformed
+from forebay_parser.matching import format_names, importers_for
+from forebay_parser.request import Parsed, Request
+
+
+def parse(request: Request, on_progress: Callable[[float], None]) -> Parsed:
+    file = InputFile(request.path, request.name, request.settings)
+    manifest = Manifest(settings=request.settings)
+    try:
+        importers = importers_for(file, request.settings.get("format"))
+        manifest.importers = {importer.name: importer.validation for importer in importers}
+        if not importers:
+            file.findings.error(_unmatched_message(file), rule="unmatched")
+        for done, importer in enumerate(importers):
+            file.on_progress = _as_part(on_progress, done, len(importers))
+            _run(importer, file, request, manifest)
+    except FileError as fault:
+        file.findings.error(str(fault), rule=fault.rule, line=fault.line, field=fault.field)
+    manifest.inputs = file.inputs
+    return Parsed(manifest=manifest, remarks=file.findings.remarks())
+
+
+def _run(importer: ColumnImporter, file: InputFile, request: Request, manifest: Manifest) -> None:
+    blobs = Blobs(request.blobs)
+    for batch in importer.read(file):
+        # After an error the rest is read only to list further errors.
+        if batch.rows.height and not file.findings.error_count:
+            rows = conformed(batch, file, request.settings)
+            manifest.batches += write_batches(
+                blobs, request.job_id, batch.kind, importer.name, rows
+            )
+
+
+def _as_part(
+    on_progress: Callable[[float], None], done: int, parts: int
+) -> Callable[[float], None]:
+    return lambda share: on_progress((done + share) / parts)
+
+
+def _unmatched_message(file: InputFile) -> str:
+    if not file.path.stat().st_size:
+        return "The file is empty."
+    return (
+        f"No importer recognises this file. If it is one of {', '.join(format_names())}, say so"
+        " with the setting 'format', and with 'encoding' if it is not UTF-8. Otherwise save it as"
+        " a table with a header row and a column of times."
+    )

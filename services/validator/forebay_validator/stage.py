@@ -1,0 +1,73 @@
+"""The validator stage: accepts a job's batches, or rejects or holds the job."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import polars as pl
+
+from forebay.background import one_ahead
+from forebay.batches import read_batch, write_batches
+from forebay.findings import Findings
+from forebay.jobs import Status
+from forebay.ledger.claims import hand_on
+from forebay.ledger.entry import Entry
+from forebay.manifest import Manifest
+from forebay.runtime import Runtime
+from forebay.worker import Stage, serve
+from forebay_validator.basic import check_basic
+from forebay_validator.enhanced import TrackContinuity
+from forebay_validator.repeats import RepeatScan, without_repeats
+
+
+async def run_validator(runtime: Runtime) -> None:
+    await serve(Validator(runtime))
+
+
+class Validator(Stage):
+    waiting = working = Status.VALIDATING
+
+    async def work(self, entry: Entry) -> Status:
+        assert entry.manifest
+        manifest, findings = entry.manifest, Findings(entry.remarks)
+        # A step at a time, so that a stop need not wait for the whole file.
+        async for _ in one_ahead(self._steps(entry.id, manifest, findings)):
+            pass
+        remarks = findings.remarks()
+        status = Status.WRITING
+        if remarks.errors or remarks.questions:
+            status = Status.REJECTED if remarks.errors else Status.HELD
+        return await hand_on(self.runtime.db, entry, status, remarks=remarks, manifest=manifest)
+
+    def _steps(self, job_id: str, manifest: Manifest, findings: Findings) -> Iterator[bool]:
+        tracks: dict[str, TrackContinuity] = defaultdict(TrackContinuity)
+        repeats = RepeatScan()
+        for batch in manifest.batches:
+            level = manifest.settings.get("validation", manifest.importers[batch.importer])
+            rows = read_batch(self.runtime.blobs, batch)
+            if level != "none":
+                check_basic(batch.kind, rows, findings)
+            if level == "enhanced" and batch.kind == "states":
+                tracks[batch.importer].check(rows, findings)
+            if batch.kind == "readings":
+                repeats.add(rows)
+            yield True
+        for track in tracks.values():
+            track.finish(findings)
+        # While a zone or location is only a stand-in, readings may seem to repeat that do not.
+        if repeats.may_repeat and not findings.questions:
+            yield from self._remove_repeats(job_id, manifest, findings)
+
+    def _remove_repeats(
+        self, job_id: str, manifest: Manifest, findings: Findings
+    ) -> Iterator[bool]:
+        blobs = self.runtime.blobs
+        readings = [batch for batch in manifest.batches if batch.kind == "readings"]
+        manifest.batches = [batch for batch in manifest.batches if batch.kind != "readings"]
+
+        def frames() -> Iterator[pl.DataFrame]:
+            return (read_batch(blobs, batch) for batch in readings)
+
+        on_repeat = manifest.settings.get("on_repeat", "error")
+        for rows in without_repeats(frames, sum(b.rows for b in readings), on_repeat, findings):
+            manifest.batches += write_batches(blobs, job_id, "readings", readings[0].importer, rows)
+            yield True

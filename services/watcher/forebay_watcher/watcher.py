@@ -1,0 +1,185 @@
+"""The watcher: takes each state of each file once, when it has been still for a moment."""
+
+import asyncio
+import contextlib
+import math
+import os
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from forebay.blobs import Snapshot
+from forebay.jobs import printable
+from forebay.ledger.intake import Arrival, Refusal, receive
+from forebay.ledger.resume import resume_answered
+from forebay.runtime import Runtime, log, through_outages
+from forebay.settings import INBOX
+from forebay_watcher.mover import Mover
+from forebay_watcher.scan import Found, own_paths, scan, signature_of
+from forebay_watcher.take import is_unchanged, looks_unfinished, take
+from forebay_watcher.wake import wake_on_changes
+
+TICK_SECONDS = 0.025
+# The pause after a scan, in multiples of its duration: idle, and when changes are reported.
+IDLE_PAUSE, BUSY_PAUSE = 30, 4
+RESTLESS_SECONDS = 300
+EARLY_COPY_BYTES = 4 << 20
+
+
+@dataclass
+class Pending:
+    found: Found
+    first_seen: float
+    still_since: float
+    unfinished: bool | None = None
+    #: A large file is copied while we wait for it to settle, and the copy dropped if it does not.
+    early_copy: Snapshot | Refusal | None = None
+    may_copy_early: bool = True
+
+
+class Watcher:
+    def __init__(self, runtime: Runtime, on_job: Callable[[str], None] = lambda job: None) -> None:
+        self._runtime = runtime
+        self._settings = runtime.settings
+        self._on_job = on_job
+        self._skipped = own_paths(self._settings) | {str(f.path) for f in self._settings.folders}
+        self._seen: dict[str, str] = {}
+        self._pending: dict[str, Pending] = {}
+        self._changed = asyncio.Event()
+        self._complaints: set[str] = set()
+        self._mover = Mover(runtime, self._complain)
+        self._has_moves = False
+        self._scanned_at = -math.inf
+        self._scan_took = 0.0
+
+    async def run(self, *, once: bool = False) -> None:
+        """With `once`, return when all that is there has been taken, and moved if it is to be."""
+        await through_outages(self._start)
+        folders = [] if once else self._settings.folders
+        waking = [asyncio.create_task(wake_on_changes(f.path, self._changed)) for f in folders]
+        try:
+            while True:
+                await through_outages(self._step)
+                if once and not self._pending and not self._has_moves:
+                    return
+                await self._rest()
+        finally:
+            for task in waking:
+                task.cancel()
+            for pending in self._pending.values():
+                self._drop_copy(pending)
+            await asyncio.gather(*waking, return_exceptions=True)
+
+    async def _start(self) -> None:
+        self._settings.folder(INBOX).path.mkdir(parents=True, exist_ok=True)
+        sql = "SELECT origin, signature FROM seen_files WHERE site = $1"
+        rows = await self._runtime.db.read(sql, self._runtime.blobs.site)
+        self._seen = {row["origin"]: row["signature"] for row in rows}
+        for folder in self._settings.folders:
+            for job_id in await resume_answered(self._runtime, folder.name):
+                self._on_job(job_id)
+
+    def _seconds_to_scan(self) -> float:
+        idle = max(self._settings.scan_seconds, IDLE_PAUSE * self._scan_took)
+        pause = BUSY_PAUSE * self._scan_took if self._changed.is_set() else idle
+        return self._scanned_at + pause - time.monotonic()
+
+    async def _rest(self) -> None:
+        if self._pending or self._changed.is_set():
+            await asyncio.sleep(TICK_SECONDS)
+            return
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(self._seconds_to_scan()):
+                await self._changed.wait()
+
+    async def _step(self) -> None:
+        if self._seconds_to_scan() <= 0:
+            await self._scan()
+        # One reading of the clock, so that files found together are ranked together.
+        now = time.monotonic()
+        for pending in sorted(self._pending.values(), key=lambda pending: pending.found.order):
+            await self._advance(pending, now - pending.still_since)
+
+    async def _scan(self) -> None:
+        self._changed.clear()
+        started = time.monotonic()
+        new, taken = await asyncio.to_thread(self._list)
+        self._scanned_at = now = time.monotonic()
+        self._scan_took = now - started
+        for found in new:
+            pending = self._pending.setdefault(found.origin, Pending(found, now, now))
+            self._note(pending, found, now)
+        self._has_moves = await self._mover.move_ended(taken)
+
+    def _list(self) -> tuple[list[Found], list[Found]]:
+        """The files that are new or changed, and those that were taken as they are now."""
+        new: list[Found] = []
+        taken: list[Found] = []
+        for folder in self._settings.folders:
+            for found in scan(folder, self._skipped, self._complain):
+                (taken if self._seen.get(found.origin) == found.signature else new).append(found)
+        return new, taken
+
+    def _note(self, pending: Pending, found: Found, now: float) -> None:
+        if found.signature == pending.found.signature:
+            return
+        self._drop_copy(pending)
+        pending.found, pending.still_since, pending.unfinished = found, now, None
+        if now - pending.first_seen > RESTLESS_SECONDS:
+            self._say_once(f"{found.origin} keeps changing. It is taken once it is still.")
+
+    async def _advance(self, pending: Pending, still_for: float) -> None:
+        found, settle = pending.found, self._settings.settle_seconds
+        large = found.status.st_size >= EARLY_COPY_BYTES
+        if large and pending.may_copy_early and self._is_still(pending):
+            pending.may_copy_early = False
+            pending.early_copy = await self._take(found)
+        if still_for < settle:
+            return
+        if pending.unfinished is None:
+            pending.unfinished = await asyncio.to_thread(looks_unfinished, found)
+        # A file that arrives with an old time was finished elsewhere.
+        age = max(still_for, time.time() - found.status.st_mtime)
+        if (pending.unfinished and age < self._settings.patience_seconds) or not self._is_still(
+            pending
+        ):
+            return
+        pending.early_copy = taken = pending.early_copy or await self._take(found)
+        if not is_unchanged(found):
+            return
+        arrival = Arrival(found.relative, found.origin, found.folder, signature=found.signature)
+        entry = await through_outages(partial(receive, self._runtime, arrival, taken))
+        self._seen[found.origin] = found.signature
+        del self._pending[found.origin]
+        self._has_moves |= bool(found.folder.backup or found.folder.failed)
+        if entry:
+            self._on_job(entry.id)
+
+    def _is_still(self, pending: Pending) -> bool:
+        found = pending.found
+        try:
+            status = os.lstat(found.path)
+        except OSError:
+            self._drop_copy(pending)
+            self._pending.pop(found.origin, None)
+            return False
+        self._note(pending, found._replace(status=status), time.monotonic())
+        return signature_of(status) == found.signature
+
+    async def _take(self, found: Found) -> Snapshot | Refusal:
+        blobs, limit = self._runtime.blobs, self._settings.max_file_bytes
+        return await asyncio.to_thread(take, found, blobs, limit)
+
+    def _drop_copy(self, pending: Pending) -> None:
+        if isinstance(pending.early_copy, Snapshot):
+            self._runtime.blobs.discard(pending.early_copy)
+        pending.early_copy = None
+
+    def _complain(self, problem: OSError) -> None:
+        self._say_once(f"{problem.filename}: {problem.strerror}. Forebay keeps trying.")
+
+    def _say_once(self, message: str) -> None:
+        if message not in self._complaints:
+            self._complaints.add(message)
+            log.warning("%s", printable(message))

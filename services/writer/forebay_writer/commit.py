@@ -1,0 +1,211 @@
+"""All that one file changes in the database, within the writer's one transaction."""
+
+import asyncio
+from collections.abc import Iterator
+
+import polars as pl
+
+from forebay.background import one_ahead
+from forebay.blobs import Blobs
+from forebay.findings import Findings
+from forebay.jobs import Kind, Status
+from forebay.ledger.entry import Entry
+from forebay.store.database import Transaction
+from forebay_writer.contents import contents_of
+from forebay_writer.incoming import Incoming, name_columns
+from forebay_writer.names import in_series_units, resolve_sensors, resolve_series
+from forebay_writer.readings import ReadingsWriter, withdraw_readings
+from forebay_writer.tracks import (
+    Extent,
+    extent_of,
+    outside,
+    weigh_overlap,
+    whole_span,
+    withdraw_tracks,
+)
+from forebay_writer.versions import trace_lineage, unchanged_lines
+
+
+class Commit:
+    def __init__(
+        self, transaction: Transaction, blobs: Blobs, entry: Entry, incoming: Incoming
+    ) -> None:
+        self._transaction = transaction
+        self._blobs = blobs
+        self._entry = entry
+        self._incoming = incoming
+        self._on_conflict = incoming.manifest.settings.get("on_conflict")
+        self._names: dict[Kind, pl.DataFrame] = {}
+        self.findings = Findings(entry.remarks)
+        #: What to set on the job's row.
+        self.columns: dict[str, object] = {}
+        #: Other jobs that this one ends.
+        self.superseded: list[str] = []
+
+    async def run(self) -> Status:
+        """After `held`, the transaction must be rolled back."""
+        transaction, entry, incoming = self._transaction, self._entry, self._incoming
+        for name in filter(None, (entry.origin, entry.sha256)):
+            await transaction.lock(name)
+        lineage = await trace_lineage(transaction, self._blobs, entry, incoming)
+        if lineage.duplicate_of:
+            self.columns["duplicate_of"] = lineage.duplicate_of.id
+            return Status.DUPLICATE
+        if lineage.contained_in:
+            self.columns["superseded_by"] = lineage.contained_in.id
+            return Status.SUPERSEDED
+        await self._resolve_names()
+        grown_from = lineage.grown_from
+        if grown_from and grown_from.size == entry.size and not await self._shares_keys(grown_from):
+            grown_from = None  # The same bytes, given for another station.
+        extent = extent_of(incoming)
+        overlap = await weigh_overlap(
+            transaction, entry, extent, grown_from, self._on_conflict, self.findings
+        )
+        if self.findings.questions:
+            return Status.HELD
+        for old in overlap.replaced:
+            await self._take_over(old, after_line=0)
+        if overlap.replaced_by:
+            self.columns["superseded_by"] = overlap.replaced_by.id
+            return Status.SUPERSEDED
+        in_place = await unchanged_lines(grown_from, incoming) if grown_from else 0
+        if grown_from:
+            await self._take_over(grown_from, after_line=in_place)
+        await self._store(in_place, overlap.kept)
+        if self.findings.questions:
+            return Status.HELD
+        # Only now, as the rows that stay in place had to be found by the old version's spans.
+        if grown_from and in_place:
+            await self._forget_spans(grown_from)
+        await self._record_spans()
+        for held in lineage.held_prefixes:
+            await self._supersede(held)
+        self.columns["chain"] = grown_from.chain if grown_from and in_place else entry.rank
+        self.columns["track_start"], self.columns["track_end"] = whole_span(extent)
+        return Status.COMMITTED
+
+    async def _resolve_names(self) -> None:
+        settings = self._incoming.manifest.settings
+        for kind, names in sorted(self._incoming.names.items(), key=lambda pair: pair[0]):
+            if kind == "readings":
+                resolved = await resolve_series(self._transaction, names, settings, self.findings)
+            else:
+                resolved = await resolve_sensors(self._transaction, names)
+            self._names[kind] = resolved
+
+    async def _shares_keys(self, other: Entry) -> bool:
+        sql = "SELECT kind, key_id FROM spans WHERE job = $1"
+        theirs = {tuple(row.values()) for row in await self._transaction.execute(sql, other.rank)}
+        ours = {(kind, key) for kind, names in self._names.items() for key in names["key_id"]}
+        return not theirs or not theirs.isdisjoint(ours)
+
+    async def _take_over(self, old: Entry, after_line: int) -> None:
+        """Supersede a version, removing the rows after a line of all its chain."""
+        if not after_line or (old.contents and after_line < old.contents.last_line):
+            sql = "SELECT rank FROM jobs WHERE origin = $1 AND rank >= $2 AND chain = $2"
+            ranks = [
+                row["rank"] for row in await self._transaction.execute(sql, old.origin, old.chain)
+            ]
+            for kind in old.counts:
+                if kind == "readings":
+                    await withdraw_readings(self._transaction, old, ranks, after_line)
+                else:
+                    await withdraw_tracks(self._transaction, kind, old, ranks, after_line)
+        if not after_line:
+            await self._forget_spans(old)
+        await self._supersede(old)
+
+    async def _forget_spans(self, old: Entry) -> None:
+        await self._transaction.execute("DELETE FROM spans WHERE job = $1", old.rank)
+
+    async def _record_spans(self) -> None:
+        for kind, names in self._names.items():
+            spans = names.group_by("key_id").agg(pl.min("first_time"), pl.max("last_time"))
+            job = pl.lit(self._entry.rank, pl.Int64)
+            await self._transaction.insert("spans", spans.with_columns(job=job, kind=pl.lit(kind)))
+
+    async def _supersede(self, old: Entry) -> None:
+        await self._transaction.execute(
+            "UPDATE jobs SET status = 'superseded', superseded_by = $3, counts = '{}',"
+            " remarks = $4, reported = FALSE, changed_at = clock_timestamp()"
+            " WHERE id = $1 AND status = $2",
+            old.id,
+            old.status,
+            self._entry.id,
+            old.remarks.model_dump_json(include={"warnings"}),
+        )
+        self.superseded.append(old.id)
+
+    async def _store(self, after_line: int, kept: list[Extent]) -> None:
+        incoming = self._incoming
+        # The database is the bottleneck here, so the digest costs no time beside it.
+        digesting = asyncio.create_task(
+            asyncio.to_thread(contents_of, incoming.manifest, incoming.frames, incoming.last_line)
+        )
+        counts: dict[Kind, int] = {}
+        try:
+            for kind in self._names:
+                counts[kind] = sum(b.rows for b in incoming.manifest.batches if b.kind == kind)
+                if kind == "readings":
+                    await self._store_readings(after_line)
+                else:
+                    counts[kind] -= await self._store_tracks(kind, after_line, kept)
+            self.columns |= {"counts": counts, "contents": await digesting}
+        finally:
+            digesting.cancel()
+
+    async def _store_tracks(self, kind: Kind, after_line: int, kept: list[Extent]) -> int:
+        """Returns how many rows were left out for the sake of `kept`."""
+        names, left_out = self._names[kind], 0
+
+        def prepared() -> Iterator[pl.DataFrame]:
+            nonlocal left_out
+            known = names.select(*name_columns(kind), "key_id")
+            for rows in self._incoming.named(kind, known, after_line):
+                wanted = outside(rows, names, kept)
+                left_out += rows.height - wanted.height
+                yield self._ready(wanted, "sensor_id")
+
+        async for rows in one_ahead(prepared()):
+            await self._transaction.insert(f"{kind}_rows", rows)
+        if left_out:
+            message = f"{left_out:,} {kind} are left out, as the stored version covers their time."
+            self.findings.warn(message, rule="kept")
+        return left_out
+
+    async def _store_readings(self, after_line: int) -> None:
+        names = self._names["readings"]
+        yields = self.columns["yields"] = self._on_conflict == "keep"
+        writer = ReadingsWriter(self._transaction, self._entry.rank, yields=yields)
+        await writer.look_for_overlap(names)
+        conversions = names.select("from_unit", "to_unit").drop_nulls().unique().rows()
+        unit_columns = ["from_unit", "to_unit"] if conversions else []
+
+        def prepared() -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
+            known = names.select(*name_columns("readings"), "key_id", *unit_columns)
+            for rows in self._incoming.named("readings", known, after_line):
+                rows = in_series_units(rows, conversions) if conversions else rows
+                yield writer.split(self._ready(rows, "series_id"))
+
+        async for free, contested in one_ahead(prepared()):
+            await writer.write(free, contested)
+        self._tell_of(writer.tally.changed, writer.tally.passed_over)
+
+    def _tell_of(self, changed: int, passed_over: int) -> None:
+        if changed and self._on_conflict == "ask":
+            question = f"The file changes stored values: {changed:,}. Answer 'replace' or 'keep'."
+            self.findings.ask("on_conflict", question, "replace")
+        elif changed:
+            self.findings.warn(
+                f"Stored values that this file changed: {changed:,}.", rule="changed"
+            )
+        if passed_over:
+            why = "on_conflict is keep" if self._on_conflict == "keep" else "a later file gave them"
+            message = f"Stored values that differ but stay, because {why}: {passed_over:,}."
+            self.findings.warn(message, rule="kept")
+
+    def _ready(self, rows: pl.DataFrame, key: str) -> pl.DataFrame:
+        # In the order of the index, which makes it much cheaper to extend.
+        rows = rows.sort("key_id", maintain_order=True).rename({"key_id": key})
+        return rows.with_columns(job=pl.lit(self._entry.rank, pl.Int64))

@@ -1,0 +1,68 @@
+"""A job's batches as the writer sees them: surveyed once, then read as rows to store."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from forebay.batches import read_batch
+from forebay.blobs import Blobs
+from forebay.jobs import Kind
+from forebay.manifest import Manifest
+from forebay.records import COLUMNS, SENSOR_NAMES, SERIES_NAMES
+
+
+def name_columns(kind: Kind) -> tuple[str, ...]:
+    return (*SERIES_NAMES, "unit") if kind == "readings" else SENSOR_NAMES
+
+
+class Incoming:
+    def __init__(self, blobs: Blobs, manifest: Manifest) -> None:
+        self._blobs = blobs
+        self.manifest = manifest
+        #: For each kind, a row for each distinct set of names, with the times and lines it spans.
+        self.names: dict[Kind, pl.DataFrame] = {}
+        for batch in manifest.batches:
+            self._survey(batch.kind, read_batch(blobs, batch))
+        lines = (names.select(pl.col("last_line").max()).item() for names in self.names.values())
+        self.last_line: int = max(lines, default=0)
+
+    @property
+    def track_kinds(self) -> list[Kind]:
+        return [kind for kind in self.names if kind != "readings"]
+
+    def frames(self, kind: Kind | None = None) -> Iterator[pl.DataFrame]:
+        for batch in self.manifest.batches:
+            if kind in (None, batch.kind):
+                yield read_batch(self._blobs, batch)
+
+    def named(self, kind: Kind, known: pl.DataFrame, after_line: int) -> Iterator[pl.DataFrame]:
+        """The rows after a line, with the other columns of `known` in place of their names."""
+        for rows in self.frames(kind):
+            if after_line:
+                rows = rows.filter(pl.col("line") > after_line)
+            present = [name for name in name_columns(kind) if name in rows.columns]
+            absent = [name for name in name_columns(kind) if name not in present]
+            fitting = known.filter(True, *(pl.col(name).is_null() for name in absent)).drop(absent)
+            if rows.height:
+                yield rows.join(
+                    fitting, on=present, how="left", nulls_equal=True, maintain_order="left"
+                ).drop(present)
+
+    def _survey(self, kind: Kind, rows: pl.DataFrame) -> None:
+        names = name_columns(kind)
+        spans = rows.group_by(name for name in names if name in rows.columns).agg(
+            first_time=pl.col("time").min(),
+            last_time=pl.col("time").max(),
+            first_line=pl.col("line").min(),
+            last_line=pl.col("line").max(),
+        )
+        spans = spans.with_columns(
+            pl.lit(None, COLUMNS[kind][name]).alias(name) for name in names if name not in spans
+        )
+        if kind in self.names:
+            spans = (
+                pl.concat([self.names[kind], spans], how="diagonal")
+                .group_by(names)
+                .agg(pl.min("first_time", "first_line"), pl.max("last_time", "last_line"))
+            )
+        self.names[kind] = spans

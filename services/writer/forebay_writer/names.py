@@ -1,0 +1,105 @@
+"""Turns a file's distinct names into the ids of sensors and series, creating what is new."""
+
+import json
+
+import polars as pl
+
+from forebay import units
+from forebay.file_settings import UNIT_PREFIX
+from forebay.findings import Findings
+from forebay.records import SERIES_NAMES
+from forebay.store.database import Transaction
+
+_FIND_SENSORS = "SELECT * FROM sensor_names WHERE platform = ANY($1)"
+_LOCK_SERIES = "SELECT id, key, unit FROM series WHERE key = ANY($1) ORDER BY id FOR UPDATE"
+
+
+async def resolve_sensors(transaction: Transaction, names: pl.DataFrame) -> pl.DataFrame:
+    """`names` with the column `key_id`."""
+    wanted: list[tuple[str, str | None]] = names.select("platform", "sensor").rows()
+    platforms = sorted({platform for platform, _ in wanted})
+
+    async def find() -> dict[tuple[str, str | None], int]:
+        rows = await transaction.execute(_FIND_SENSORS, platforms)
+        return {(row["platform"], row["sensor"]): row["sensor_id"] for row in rows}
+
+    ids = await find()
+    # Always in one order, so that two writers cannot each wait for the other.
+    if new := sorted((name[0], name[1] or "") for name in wanted if name not in ids):
+        await transaction.execute_many(
+            "INSERT INTO platforms (name) SELECT CAST($1 AS TEXT)"
+            " WHERE NOT EXISTS (SELECT 1 FROM platforms WHERE name = $1) ON CONFLICT DO NOTHING",
+            [(platform,) for platform in dict(new)],
+        )
+        await transaction.execute_many(
+            "INSERT INTO sensors (platform_id, name)"
+            " SELECT id, $2 FROM platforms WHERE name = $1 ON CONFLICT DO NOTHING",
+            new,
+        )
+        ids = await find()
+    return names.with_columns(key_id=pl.Series([ids[name] for name in wanted], dtype=pl.Int32))
+
+
+async def resolve_series(
+    transaction: Transaction, names: pl.DataFrame, settings: dict[str, str], findings: Findings
+) -> pl.DataFrame:
+    """`names` with `key_id`, and `from_unit` and `to_unit` where values have to be converted.
+
+    The series stay locked, so no other writer can touch their readings meanwhile.
+    """
+    names = names.sort("first_line")
+    rows = names.select(*SERIES_NAMES, "unit").rows()
+    keys = [json.dumps(row[:-1], default=str, ensure_ascii=False) for row in rows]
+    stored = {row["key"]: row for row in await transaction.execute(_LOCK_SERIES, keys)}
+    # Reversed, so that a new series takes the unit of its first line.
+    if new := {
+        key: row for key, row in zip(keys[::-1], rows[::-1], strict=True) if key not in stored
+    }:
+        await transaction.execute_many(
+            f"INSERT INTO series (key, {', '.join(SERIES_NAMES)}, unit)"
+            " VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING",
+            [(key, *new[key]) for key in sorted(new)],
+        )
+        stored |= {row["key"]: row for row in await transaction.execute(_LOCK_SERIES, list(new))}
+    resolved = []
+    for key, (location, variable, *_, unit) in zip(keys, rows, strict=True):
+        series, setting = stored[key], f"{UNIT_PREFIX}{variable}"
+        if series["unit"] is None and unit is not None and setting in settings:
+            series["unit"] = settings[setting]
+            sql = "UPDATE series SET unit = $2 WHERE id = $1"
+            await transaction.execute(sql, series["id"], series["unit"])
+        source = _source_unit(unit, series["unit"], settings.get(setting))
+        if source is None and (unit or series["unit"]):
+            question = _unit_question(f"{variable} at {location}", unit, series["unit"])
+            findings.ask(setting, question, series["unit"] or unit)
+        same = source is None or units.same_unit(source, series["unit"])
+        resolved.append((series["id"], None if same else source, None if same else series["unit"]))
+    schema = {"key_id": pl.Int32, "from_unit": pl.Categorical, "to_unit": pl.Categorical}
+    return names.hstack(pl.DataFrame(resolved, schema=schema, orient="row"))
+
+
+def _source_unit(in_file: str | None, of_series: str | None, answered: str | None) -> str | None:
+    """The unit to convert from, or None if nothing says how the values relate to stored ones."""
+    for label in (in_file, answered):
+        if label and of_series and units.convertible(label, of_series):
+            return label
+    return None
+
+
+def _unit_question(series: str, in_file: str | None, of_series: str | None) -> str:
+    if of_series is None:
+        return f"{series} is in {in_file!r} here, but earlier values have no unit. What is theirs?"
+    here = f"is in {in_file!r}, which cannot be converted" if in_file else "gives no unit"
+    return f"{series} is stored in {of_series!r}, but this file {here}. What unit is it in?"
+
+
+def in_series_units(rows: pl.DataFrame, conversions: list[tuple[str, str]]) -> pl.DataFrame:
+    """Converts rows that have the `from_unit` and `to_unit` of `resolve_series`."""
+    measured = [name for name in ("value", "minimum", "maximum") if name in rows.columns]
+    for source, target in conversions:
+        applies = (pl.col("from_unit") == source) & (pl.col("to_unit") == target)
+        rows = rows.with_columns(
+            pl.when(applies).then(units.convert(pl.col(name), source, target)).otherwise(name)
+            for name in measured
+        )
+    return rows.drop("from_unit", "to_unit")

@@ -1,0 +1,135 @@
+"""Track rows: which other versions of a file they replace, and putting them in and taking out."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+import polars as pl
+
+from forebay.findings import Findings
+from forebay.jobs import Kind
+from forebay.ledger.entry import Entry
+from forebay.store.database import Transaction, as_time
+from forebay_writer.incoming import Incoming
+
+Extent = dict[str, tuple[datetime, datetime]]
+
+
+@dataclass
+class Overlap:
+    replaced: list[Entry] = field(default_factory=list)
+    replaced_by: Entry | None = None
+    #: The platforms' time spans in versions that stay. The file's rows within them are left out.
+    kept: list[Extent] = field(default_factory=list)
+
+
+def extent_of(incoming: Incoming) -> Extent:
+    """Each platform's first and last time."""
+    extent: Extent = {}
+    for kind in incoming.track_kinds:
+        spans = incoming.names[kind].select("platform", "first_time", "last_time")
+        for platform, first, last in spans.iter_rows():
+            known_first, known_last = extent.get(platform, (first, last))
+            extent[platform] = (min(first, known_first), max(last, known_last))
+    return extent
+
+
+def whole_span(extent: Extent) -> tuple[datetime | None, datetime | None]:
+    spans = extent.values()
+    return min((s[0] for s in spans), default=None), max((s[1] for s in spans), default=None)
+
+
+async def weigh_overlap(
+    transaction: Transaction,
+    entry: Entry,
+    extent: Extent,
+    grown_from: Entry | None,
+    on_conflict: str | None,
+    findings: Findings,
+) -> Overlap:
+    """Of two versions that overlap in time, the newer replaces the older if nothing is lost."""
+    overlap = Overlap()
+    if not extent or entry.origin is None:
+        return overlap
+    for row in await transaction.execute(
+        "SELECT * FROM jobs WHERE origin = $1 AND status = 'committed'"
+        " AND track_end >= $2 AND track_start <= $3 AND rank <> $4 ORDER BY rank",
+        entry.origin,
+        *whole_span(extent),
+        grown_from.rank if grown_from else 0,
+    ):
+        other = Entry(**row)
+        stored = await _stored_extent(transaction, other)
+        is_newer = entry.rank > other.rank
+        lost = _uncovered(stored, extent) if is_newer else _uncovered(extent, stored)
+        if on_conflict == "keep":
+            overlap.kept.append(stored)
+        elif on_conflict == "ask" or (lost and on_conflict is None):
+            findings.ask("on_conflict", _question(other, lost), "keep")
+        elif is_newer:
+            overlap.replaced.append(other)
+        else:
+            overlap.replaced_by = other
+    return overlap
+
+
+def outside(rows: pl.DataFrame, names: pl.DataFrame, kept: list[Extent]) -> pl.DataFrame:
+    """The rows that no kept version covers. `names` says which platform each `key_id` is of."""
+    for extent in kept:
+        spans = pl.DataFrame(
+            [
+                (key, *extent[platform])
+                for key, platform in names.select("key_id", "platform").iter_rows()
+                if platform in extent
+            ],
+            schema={"key_id": pl.Int32, "start": rows["time"].dtype, "end": rows["time"].dtype},
+            orient="row",
+        )
+        covered = pl.col("time").is_between("start", "end").fill_null(False)
+        rows = rows.join(spans, on="key_id", how="left").filter(~covered).drop("start", "end")
+    return rows
+
+
+async def withdraw_tracks(
+    transaction: Transaction, kind: Kind, old: Entry, ranks: list[int], after_line: int
+) -> None:
+    """Delete the rows after a line that the jobs `ranks` wrote within the spans of `old`."""
+    spans = await transaction.execute(
+        "SELECT key_id, first_time, last_time FROM spans WHERE job = $1 AND kind = $2",
+        old.rank,
+        kind,
+    )
+    await transaction.execute_many(
+        f"DELETE FROM {kind}_rows"
+        " WHERE sensor_id = $1 AND time BETWEEN $2 AND $3 AND job = ANY($4) AND line > $5",
+        [(*span.values(), ranks, after_line) for span in spans],
+    )
+
+
+async def _stored_extent(transaction: Transaction, entry: Entry) -> Extent:
+    rows = await transaction.execute(
+        "SELECT n.platform, min(s.first_time) AS first, max(s.last_time) AS last"
+        " FROM spans s JOIN sensor_names n ON n.sensor_id = s.key_id"
+        " WHERE s.job = $1 AND s.kind <> 'readings' GROUP BY n.platform",
+        entry.rank,
+    )
+    return {row["platform"]: (as_time(row["first"]), as_time(row["last"])) for row in rows}
+
+
+def _uncovered(older: Extent, newer: Extent) -> str | None:
+    """In words, something that the older version has and the newer lacks."""
+    for platform, (first, last) in sorted(older.items()):
+        if platform not in newer:
+            return f"the platform {platform}"
+        if first < newer[platform][0]:
+            return f"{platform} from {first:%Y-%m-%d %H:%M:%S}"
+        if last > newer[platform][1]:
+            return f"{platform} until {last:%Y-%m-%d %H:%M:%S}"
+    return None
+
+
+def _question(other: Entry, lost: str | None) -> str:
+    loss = f" Only the older version has {lost}." if lost else ""
+    return (
+        f"Another version of this file (job {other.id}) overlaps it in time.{loss} Answer 'replace'"
+        " to store the newer version alone, or 'keep' to add only what the stored one lacks."
+    )

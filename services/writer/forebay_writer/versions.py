@@ -1,0 +1,115 @@
+"""How a file relates to those that came before it: a copy, a continuation, or neither."""
+
+import asyncio
+from dataclasses import dataclass, field
+
+from forebay.blobs import Blobs
+from forebay.jobs import Status
+from forebay.ledger.entry import Entry
+from forebay.ledger.queries import snapshot_holding
+from forebay.store.database import Transaction
+from forebay_writer.contents import digests_up_to, inputs_of
+from forebay_writer.incoming import Incoming
+
+_VERSIONS = "SELECT * FROM jobs WHERE origin = $1 AND NOT dry_run"
+_ACCEPTED = "status IN ('committed', 'superseded')"
+
+
+@dataclass
+class Lineage:
+    duplicate_of: Entry | None = None
+    #: A later version that is already stored and starts with all of this one's bytes.
+    contained_in: Entry | None = None
+    #: The committed version whose bytes this one starts with.
+    grown_from: Entry | None = None
+    #: Earlier versions that wait for an answer, though this one holds all that they do.
+    held_prefixes: list[Entry] = field(default_factory=list)
+
+
+async def trace_lineage(
+    transaction: Transaction, blobs: Blobs, entry: Entry, incoming: Incoming
+) -> Lineage:
+    async def versions(condition: str) -> list[Entry]:
+        if entry.origin is None:
+            return []
+        rows = await transaction.execute(f"{_VERSIONS} AND {condition}", entry.origin, entry.rank)
+        return [Entry(**row) for row in rows]
+
+    # Back to the last accepted version. Those that were rejected are as if they never came.
+    earlier = await versions(
+        f"(status = 'held' OR {_ACCEPTED}) AND rank < $2 AND rank >= COALESCE(("
+        f" SELECT max(rank) FROM jobs WHERE origin = $1 AND rank < $2 AND {_ACCEPTED}"
+        "), 0) ORDER BY rank DESC"
+    )
+    prefixes = await _prefixes(transaction, blobs, entry, earlier)
+    lineage = Lineage(held_prefixes=[one for one in prefixes if one.status == Status.HELD])
+    changed = any(one.sha256 != entry.sha256 for one in earlier[:1])
+    lineage.duplicate_of = await _twin(transaction, entry, incoming, changed=changed)
+    if earlier and len(prefixes) == len(earlier) and earlier[-1].status == Status.COMMITTED:
+        lineage.grown_from = earlier[-1]
+    for later in await versions(f"{_ACCEPTED} AND rank > $2 ORDER BY rank LIMIT 1"):
+        if await _prefixes(transaction, blobs, later, [entry]):
+            lineage.contained_in = later
+    return lineage
+
+
+async def unchanged_lines(old: Entry, incoming: Incoming) -> int:
+    """Up to which line the old version's rows are exactly the grown file's."""
+    stored = old.contents
+    assert stored
+    digest, before_last = await asyncio.to_thread(digests_up_to, incoming.frames, stored.last_line)
+    if digest == stored.digest:
+        return stored.last_line
+    return stored.last_line - 1 if before_last == stored.digest_before_last else 0
+
+
+async def _prefixes(
+    transaction: Transaction, blobs: Blobs, entry: Entry, others: list[Entry]
+) -> list[Entry]:
+    """Those of `others` whose bytes `entry` starts with."""
+    known = {
+        one.id for one in others if one.bytes_kept_by == entry.id or one.sha256 == entry.sha256
+    }
+    sizes = [one.size for one in others if one.id not in known and one.size < entry.size]
+    hashes: dict[int, str] = {}
+    if sizes and entry.site == blobs.site:
+        name = await snapshot_holding(transaction.execute, entry.id)
+        hashes = await asyncio.to_thread(blobs.prefix_hashes, name, sizes)
+    return [one for one in others if one.id in known or hashes.get(one.size, "") == one.sha256]
+
+
+async def _twin(
+    transaction: Transaction,
+    entry: Entry,
+    incoming: Incoming,
+    *,
+    changed: bool,
+) -> Entry | None:
+    """A committed job with the same bytes, read in the same way."""
+    rows = await transaction.execute(
+        "SELECT * FROM jobs WHERE sha256 = $1 AND status = 'committed' ORDER BY rank", entry.sha256
+    )
+    twins = [Entry(**row) for row in rows]
+    if twins and changed:
+        # Back to earlier bytes is a new version. Only another file's track rows must not double.
+        twins = [twin for twin in twins if twin.origin != entry.origin]
+        if not incoming.track_kinds and await transaction.execute(
+            "SELECT 1 FROM jobs WHERE sha256 = $1 AND origin = $2 AND rank < $3 AND NOT dry_run"
+            " AND status IN ('committed', 'superseded', 'duplicate') LIMIT 1",
+            entry.sha256,
+            entry.origin,
+            entry.rank,
+        ):
+            return None
+    digest = None
+    for twin in twins:
+        if twin.origin == entry.origin and twin.rank > entry.rank and entry.origin:
+            continue
+        assert twin.contents
+        if twin.contents.inputs == inputs_of(incoming.manifest):
+            return twin
+        if digest is None:
+            digest, _ = await asyncio.to_thread(digests_up_to, incoming.frames, incoming.last_line)
+        if digest == twin.contents.digest:
+            return twin
+    return None

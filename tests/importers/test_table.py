@@ -188,6 +188,11 @@ def test_brackets_stay_in_names_that_would_otherwise_be_the_same(run):
     assert result.readings == [("T (C)", 0, "C"), ("T (F)", 32, "F")]
 
 
+def test_an_id_is_no_series_and_a_remark_is_no_unit(run):
+    result = run("time,SampleID,Temp (S/N: 111)\n2024-05-01T00:00Z,17,4\n")
+    assert result.readings == [("Temp (S/N: 111)", 4, None)]
+
+
 def test_two_columns_of_one_name_are_an_error(run):
     assert run("time,a,a\n2024-05-01T00:00Z,1,2\n").errors == [(1, "a", "header")]
 

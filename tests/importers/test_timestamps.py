@@ -64,6 +64,16 @@ def test_a_date_without_its_time_of_day_is_not_taken_for_midnight(run):
     assert (result.times(), result.errors) == (["2024-05-01 09:30:00"], [(3, "time", "time")])
 
 
+def test_a_time_of_day_that_looks_like_a_number_is_not_taken_for_a_value(run):
+    result = run("Date,Time,level\n2024-05-01,0930,1\n2024-05-02,9.30,2\n", timezone="UTC")
+    assert (result.times(), result.errors) == (["2024-05-01 09:30:00"], [(3, "time", "time")])
+
+
+@pytest.mark.parametrize("title", ["Time (GMT/BST)", "Time (CET)"])
+def test_an_abbreviation_in_the_title_is_not_taken_for_a_zone(run, title):
+    assert run(stamped("2024-07-01 12:00", title=title)).questions == ["timezone"]
+
+
 def test_a_column_of_spreadsheet_serials_is_an_error_that_says_so(run):
     assert "bare number" in run(stamped("45413.5")).messages
 

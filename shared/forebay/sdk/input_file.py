@@ -10,7 +10,7 @@ import polars as pl
 from forebay.errors import FileError
 from forebay.findings import Findings
 
-CHUNK_CHARACTERS = 8 << 20
+CHUNK_CHARACTERS = 4 << 20
 HEAD_CHARACTERS = 256 << 10
 SEARCH_BYTES = 64 << 10
 MAX_LINE_CHARACTERS = 16 << 20

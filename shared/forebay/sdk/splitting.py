@@ -58,8 +58,9 @@ def split_delimited(
                 joint = CELL_END
             else:
                 lines = lines.with_columns(_TEXT.str.replace_all('"', "", literal=True))
-        lines = lines.filter(_TEXT.str.contains(f"[^\\s\\x00{between}]"))
-        if lines.height:
+        has_text = lines["text"].str.contains(f"[^\\s\\x00{between}]")
+        if has_text.any():
+            lines = lines if has_text.all() else lines.filter(has_text)
             yield Rows(_with_cells(lines, _TEXT.str.split(joint)), findings)
     if unfinished is not None:
         findings.error(_UNCLOSED, rule="quote", line=unfinished["line"][0])

@@ -67,9 +67,15 @@ class Timestamps:
 
     def _stamps(self, rows: Rows) -> pl.DataFrame:
         texts = self._texts(rows)
+        # In a table of many series, rows in a run share their stamp.
+        starts_run = texts.ne_missing(texts.shift(1))
+        texts = texts.filter(starts_run)
         if self._order is None and texts.str.contains(UNORDERED_DATE).any():
             self._order = self._file.setting("date_order") or self._proven_order()
-        return parse_stamps(texts, self._order).hstack([rows.frame["line"]])
+        stamps = parse_stamps(texts, self._order)
+        if stamps.height < len(rows):
+            stamps = stamps[starts_run.cum_sum() - 1]
+        return stamps.hstack([rows.frame["line"]])
 
     def _proven_order(self) -> str:
         """The only order that fits every date in the file, or else the question."""

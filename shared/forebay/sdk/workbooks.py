@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -60,7 +60,8 @@ def _sheet(file: InputFile, grid: CalamineSheet) -> Sheet:
 
 def _records(grid: CalamineSheet) -> Iterator[Record]:
     # By default an error such as #DIV/0! would read as an empty cell.
-    for line, values in enumerate(grid.iter_rows(preserve_errors=True), 1):
+    rows: Iterator[Sequence[object]] = grid.iter_rows(preserve_errors=True)
+    for line, values in enumerate(rows, 1):
         if any(cells := [_text(value) for value in values]):
             yield Record(line, cells)
 

@@ -6,10 +6,13 @@ from dataclasses import dataclass
 
 from forebay.sdk import WHITESPACE, Record, Sheet, looks_like_clock, looks_like_stamp
 
+_CLOCK_WORDS = {"time", "hour", "zeit", "uhrzeit", "tijd", "tid", "hora", "heure", "ora"}
 _TIME_WORDS = {
-    *("date", "time", "datetime", "timestamp", "stamp", "datum", "zeit", "uhrzeit", "zeitstempel"),
-    *("zeitpunkt", "tijd", "tid", "fecha", "hora", "heure", "horodatage", "data", "ora"),
+    *_CLOCK_WORDS,
+    *("date", "datetime", "timestamp", "stamp", "datum", "zeitstempel", "zeitpunkt"),
+    *("fecha", "horodatage", "data"),
 }
+_CLOCK_TITLE_WORDS = {*_CLOCK_WORDS, "utc", "gmt", "local", "hhmm", "hhmmss"}
 # These title a time column too, but are as often its unit.
 _WEAK_TIME_WORDS = {"ts", "utc"}
 _TIME_UNIT = re.compile(r"(?i)\W*(|ts|s|.*(yy|hh|utc|gmt|iso|local|unit|date|time).*)\W*")
@@ -83,11 +86,11 @@ def _header(sheet: Sheet, index: int, first_row: int) -> Header | None:
         for column, title in enumerate(titles.cells)
         if (_TIME_WORDS | _WEAK_TIME_WORDS).intersection(words(title))
     ]
-    times = _times(dated, named)
+    times = _times(titles, dated, named)
     first = dated[0].text(0)
     # Dates in the first column need no title that we know, unless they could be mere numbers.
     if not times and _is_stamp(first) and not any(map(is_number, titles.cells)):
-        times = _times(dated, [0] + [1] * looks_like_clock(dated[0].text(1)))
+        times = _times(titles, dated, [0] + [1] * looks_like_clock(dated[0].text(1)))
     if not times:
         return None
     start = index + 1
@@ -121,7 +124,7 @@ def _header_without_rows(sheet: Sheet) -> Header | None:
     return None
 
 
-def _times(rows: list[Record], columns: list[int]) -> list[tuple[int, ...]]:
+def _times(titles: Record, rows: list[Record], columns: list[int]) -> list[tuple[int, ...]]:
     """Dates alone count only if nothing gives the time of day as well."""
 
     def has_clock(text: str) -> bool:
@@ -131,15 +134,20 @@ def _times(rows: list[Record], columns: list[int]) -> list[tuple[int, ...]]:
     texts = {column: [row.text(column) for row in rows] for column in columns}
     dates = [column for column in columns if any(map(looks_like_stamp, texts[column]))]
     clocks = [column for column in columns if any(map(looks_like_clock, texts[column]))]
+    # A time of day such as 0930 or 9.30 looks like any number, so only its title gives it away.
+    clocks = clocks or [
+        column
+        for column in columns
+        if column not in dates
+        and any(texts[column])
+        and _CLOCK_TITLE_WORDS.issuperset(words(titles.text(column)) or [""])
+    ]
     precise: list[tuple[int, ...]] = []
     for date in dates:
-        # A time of day such as 0930 looks like any number, so it has to follow the date.
-        beside = [date + 1] if date + 1 in columns and date + 1 not in dates else []
-        compact = [each for each in beside if re.fullmatch("([0-9]{2}){2,3}", texts[each][0])]
         if any(map(has_clock, texts[date])):
             precise.append((date,))
-        elif partners := clocks or compact:
-            precise.append((date, min(partners, key=lambda clock: abs(clock - date - 0.1))))
+        elif clocks:
+            precise.append((date, min(clocks, key=lambda clock: abs(clock - date - 0.1))))
     dates = dates or [column for column in columns if _is_time(texts[column][0])]
     return precise or [(column,) for column in dates]
 

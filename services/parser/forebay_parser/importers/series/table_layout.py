@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from forebay.sdk import Body, FileError, Record, ValueColumn, check_timezone
 from forebay_parser.importers.series.table_header import Header, is_number, words
 
-_PLACES = ("location", "station", "site")
+_PLACES = ("location", "station", "stations", "site")
 # Alone, these may as well title a measured value.
 _DEVICES = ("gauge", "well", "logger", "device", "sensor")
 _ENDINGS = (" id", " code", " no", " number", "", " name")
@@ -26,7 +26,8 @@ _NO_VALUES = {
     *_ROLES["source_flag"],
 } - set(_DEVICES)
 _TITLE_WITH_UNIT = re.compile(r"(.+?)\s*(?:[(\uff08](.*)[)\uff09]|[\[\uff3b](.*)[\]\uff3d])", re.S)
-_ZONE_IN_TITLE = re.compile(r"(?i)(?<![a-z])(?:utc|gmt)(?![a-z])(\s*[+-]\s*[0-9:]+)?")
+_MAX_TITLE_LENGTH = 300
+_ZONE_IN_TITLE = re.compile(r"(?i)(?<![a-z/])(?:utc|gmt)(?![a-z/])(\s*[+-]\s*[0-9:]+)?")
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ def work_out_layout(header: Header) -> Layout:
     candidates = [
         column
         for column, title in free.items()
-        if title and column not in shared.values() and _key(title) not in _NO_VALUES
+        if title and column not in shared.values() and _may_hold_values(title)
     ]
     if "variable" in shared and value is not None:
         candidates = [value]
@@ -104,6 +105,10 @@ def _roles(header: Header, titles: dict[int, str]) -> dict[str, int]:
         role: [columns[key] for key in keys if key in columns] for role, keys in _ROLES.items()
     }
     return {role: matches[0] for role, matches in found.items() if matches}
+
+
+def _may_hold_values(title: str) -> bool:
+    return _key(title) not in _NO_VALUES and _key(title).split()[-1] != "id"
 
 
 def _value_columns(header: Header, titles: dict[int, str]) -> list[ValueColumn]:
@@ -161,8 +166,10 @@ def _as_zone(text: str) -> dict[str, str]:
 
 
 def _name_and_unit(title: str) -> tuple[str, str]:
-    match = _TITLE_WITH_UNIT.fullmatch(title[:300])
-    return (match[1].rstrip(" ,"), (match[2] or match[3] or "").strip()) if match else (title, "")
+    match = _TITLE_WITH_UNIT.fullmatch(title) if len(title) <= _MAX_TITLE_LENGTH else None
+    unit = (match[2] or match[3] or "").strip() if match else ""
+    # Brackets such as "(S/N: 111)" hold a remark.
+    return (match[1].rstrip(" ,"), unit) if match and ": " not in unit else (title, "")
 
 
 def _key(title: str) -> str:

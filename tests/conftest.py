@@ -7,6 +7,7 @@ import pytest
 from deploy.throwaway.kafka import Kafka
 from deploy.throwaway.postgres import Postgres
 from deploy.throwaway.server import UnavailableError
+from tests.harness import embedded, in_background
 
 
 def created(kind):
@@ -38,3 +39,22 @@ def postgres_url(postgres_server):
     # An outage test that failed half-way must not take the later tests with it.
     postgres_server.start()
     postgres_server.drop_database(name)
+
+
+@pytest.fixture(autouse=True)
+def no_outside_settings(monkeypatch):
+    for name in [name for name in os.environ if name.startswith("FOREBAY_")]:
+        monkeypatch.delenv(name)
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def db_target(request, tmp_path):
+    if request.param == "sqlite":
+        return str(tmp_path / "home" / "forebay.db")
+    return request.getfixturevalue("postgres_url")
+
+
+@pytest.fixture
+async def forebay(tmp_path, db_target):
+    async with in_background(embedded(tmp_path / "home", db_target)) as running:
+        yield running

@@ -1,0 +1,156 @@
+import httpx
+import pytest
+
+from forebay.errors import UsageError
+from forebay.settings import load_settings
+from forebay_api.app import create_app
+from forebay_api.server import listen
+from tests.harness import embedded, gauge, in_background, track
+
+BARE_TABLE = "time,level\n2024-05-01 00:00,1\n"
+TOKEN = "0123456789abcdef"
+
+
+def client_of(forebay):
+    transport = httpx.ASGITransport(create_app(forebay.runtime))
+    return httpx.AsyncClient(transport=transport, base_url="http://127.0.0.1:8000")
+
+
+@pytest.fixture
+async def client(forebay):
+    async with client_of(forebay) as opened:
+        yield opened
+
+
+@pytest.fixture
+async def idle(tmp_path):
+    """No stage is running, which is quicker where none is needed."""
+    async with in_background(embedded(tmp_path, working=False, max_file_bytes=1000)) as forebay:
+        yield forebay
+
+
+async def upload(client, name, text, **fields):
+    return await client.post("/files", files={"file": (name, text.encode())}, data=fields)
+
+
+async def test_an_upload_is_a_job_that_can_be_followed(forebay, client):
+    reply = await upload(client, "../../a.rep", track((0, 1), (1, "deep")))
+    assert (reply.status_code, reply.json()["file"]) == (202, "a.rep")
+    await forebay.ended(job_id := reply.json()["id"])
+    job = (await client.get(f"/jobs/{job_id}")).json()
+    assert (job["status"], job["counts"]["states"], job["tables"]) == ("rejected", 0, {})
+    assert set(job["errors"][0]) == {"line", "field", "rule", "message"}
+    report = await client.get(f"/jobs/{job_id}/report")
+    assert report.headers["content-type"].startswith("text/plain")
+    assert "line 2" in report.text
+
+
+async def test_uploads_of_one_name_are_not_versions_of_each_other(forebay, client):
+    for depth in (1, 2):
+        await forebay.ended((await upload(client, "a.rep", track((0, depth)))).json()["id"])
+    assert sorted(await forebay.depths()) == [(0, 1), (0, 2)]
+
+
+async def test_an_upload_takes_settings_as_fields_or_json(forebay, client):
+    fields = {"folder": "inbox", "location": "weir", "settings": '{"timezone": "-01:00"}'}
+    job = await forebay.ended((await upload(client, "a.csv", BARE_TABLE, **fields)).json()["id"])
+    assert (job.folder, await forebay.levels()) == ("inbox", [(60, 1)])
+
+
+async def test_a_question_is_answered_and_a_job_retried(forebay, client):
+    held = await forebay.ingest("a.csv", BARE_TABLE + "2024-05-01 00:00,2\n")
+    answers = {"answers": {"timezone": "UTC", "location": "weir"}}
+    assert (await client.post(f"/jobs/{held.id}/answers", json=answers)).status_code == 202
+    assert (await forebay.ended(held.id)).status == "rejected"
+    assert (await client.post(f"/jobs/{held.id}/retry")).status_code == 202
+    assert (await forebay.ended(held.id)).status == "rejected"
+    await client.post(f"/jobs/{held.id}/retry", json={"settings": {"on_repeat": "first"}})
+    assert (await forebay.ended(held.id)).status == "committed"
+    assert (await client.post(f"/jobs/{held.id}/retry")).status_code == 409
+    assert (await client.post(f"/jobs/{held.id}/answers", json=answers)).status_code == 409
+
+
+async def test_jobs_are_filtered_and_paged_newest_first(forebay, client):
+    first = await forebay.ingest("north/100%.rep", track((0, 1)), folder="inbox")
+    second = await forebay.ingest("North/b.rep", "nonsense\n")
+    third = await forebay.ingest("south/c.csv", gauge((0, 1)))
+
+    async def listed(**wanted):
+        return [job["id"] for job in (await client.get("/jobs", params=wanted)).json()["items"]]
+
+    assert await listed(status="committed") == [third.id, first.id]
+    assert await listed(status=["rejected", "held"]) == [second.id]
+    assert await listed(folder="inbox") == await listed(name="%") == [first.id]
+    assert await listed(name="north/*.rep") == [second.id, first.id]
+    assert await listed(name="'\0") == []
+    assert await listed(since=second.received_at.isoformat()) == [third.id, second.id]
+    assert await listed(until=second.received_at.isoformat()) == [first.id]
+    page = (await client.get("/jobs", params={"limit": 2})).json()
+    last_page = (await client.get("/jobs", params={"cursor": page["next"]})).json()
+    assert ([job["id"] for job in last_page["items"]], last_page["next"]) == ([first.id], None)
+
+
+async def test_wrong_requests_are_refused_in_words(idle):
+    async with client_of(idle) as client:
+        for reply, code, words in [
+            (await client.get("/jobs/none%00"), 404, "no job"),
+            (await client.get("/jobs?status=lost"), 422, "committed"),
+            (await upload(client, "a.csv", "x", timzone="UTC"), 400, "Did you mean 'timezone'"),
+            (await upload(client, "a.csv", "x", folder="inbx"), 404, "Did you mean 'inbox'"),
+            (await upload(client, "a.csv", "x", settings="[]"), 400, "JSON object"),
+            (await upload(client, "a.csv", "x" * 1001), 413, "max_file_bytes"),
+            (await upload(client, "a.csv", "x" * 2_000_000), 413, "larger than"),
+        ]:
+            assert (reply.status_code, words in reply.text) == (code, True), reply.text
+    assert await idle.jobs() == []
+
+
+async def test_the_page_shows_markup_in_a_name_as_text(idle):
+    await idle.receive("<b>$inbox.rep", "")
+    async with client_of(idle) as client:
+        assert "&lt;b&gt;$inbox.rep" in (await client.get("/")).text
+
+
+async def test_openapi_describes_the_endpoints(idle):
+    async with client_of(idle) as client:
+        paths = (await client.get("/openapi.json")).json()["paths"]
+    assert {"/jobs", "/jobs/{job_id}", "/jobs/{job_id}/report", "/files", "/healthz"} < set(paths)
+
+
+async def test_other_web_sites_cannot_use_a_visitors_browser(idle):
+    async with client_of(idle) as client:
+        for headers, code in [
+            ({"Host": "rebound.example"}, 403),
+            ({"Origin": "http://elsewhere.example"}, 403),
+            ({"Origin": "http://127.0.0.1:8000"}, 200),
+        ]:
+            assert (await client.get("/jobs", headers=headers)).status_code == code
+
+
+async def test_a_token_guards_all_but_the_health_check(tmp_path):
+    async with (
+        embedded(tmp_path, working=False, token=TOKEN) as forebay,
+        client_of(forebay) as client,
+    ):
+        assert (await client.get("/healthz")).json() == {"status": "ok"}
+        for given, code in [("", 401), ("wrong", 401), (TOKEN, 200)]:
+            reply = await client.get("/jobs", headers={"Authorization": f"Bearer {given}"})
+            assert reply.status_code == code
+
+
+def test_only_loopback_is_served_without_a_token(tmp_path):
+    with listen(load_settings({"home": tmp_path, "port": 0})) as listener:
+        assert listener.getsockname()[0] == "127.0.0.1"
+    with pytest.raises(UsageError, match="token"):
+        listen(load_settings({"home": tmp_path, "host": "0.0.0.0"}))
+
+
+async def test_health_follows_the_database(tmp_path, postgres_server, postgres_url):
+    async with (
+        embedded(tmp_path, postgres_url, working=False) as forebay,
+        client_of(forebay) as client,
+    ):
+        postgres_server.stop()
+        assert (await client.get("/healthz")).status_code == 503
+        postgres_server.start()
+        assert (await client.get("/healthz")).status_code == 200

@@ -1,0 +1,125 @@
+"""Five services and a second parser, as separate processes on real Kafka and PostgreSQL."""
+
+import asyncio
+import secrets
+import signal
+
+import pytest
+
+from forebay.bus.kafka import KafkaBus
+from forebay.events import Topic
+from tests.end_to_end.processes import (
+    Installation,
+    ended_jobs,
+    never_partial,
+    reaches,
+    state_count,
+)
+from tests.harness import gauge, track
+
+SERVICES = ("api", "writer", "validator", "parser", "parser", "watcher")
+
+
+@pytest.fixture
+def cluster(tmp_path, postgres_url, kafka_server):
+    settings = {"topic_prefix": f"{secrets.token_hex(4)}.", "patience_seconds": 1}
+    with Installation(tmp_path, postgres_url, kafka=kafka_server.hosts, **settings) as installation:
+        installation.bus = KafkaBus(kafka_server.hosts, settings["topic_prefix"])
+        yield installation
+
+
+async def started(cluster):
+    processes = [cluster.start("service", name) for name in SERVICES]
+    for process in processes:
+        await cluster.logged(process, "is running")
+    return processes
+
+
+async def test_files_commit_or_are_reported_and_a_second_drop_is_a_duplicate(cluster):
+    processes = await started(cluster)
+    table = "time,location,level\n"
+    files = {
+        "good.rep": (track((0, 1), (1, 2)), "committed"),
+        "good.csv": (gauge((0, 1)), "committed"),
+        "bad.rep": (track((5, 1), (6, "deep"), (7, 1), (8, "deeper")), "rejected"),
+        "empty.csv": ("", "unmatched"),
+        "unclosed-quote.csv": (
+            f'{table}2024-05-01T00:00Z,a,1\n2024-05-01T00:01Z,"a,1\n',
+            "rejected",
+        ),
+        "giant-line.rep": (track((9, 1)) + "x" * 20_000_000 + "\n", "rejected"),
+        "ragged.csv": (f"{table}2024-05-01T00:00Z,a,1\n2024-05-01T00:01Z,a,1,5\n", "rejected"),
+        "preamble.csv": (f"Weir survey\nby boat\n{table}2024-05-01T00:00Z,b,1\n", "committed"),
+        "local-times.csv": (f"{table}2024-05-01 00:00,c,1\n", "held"),
+    }
+    async with cluster.database() as db, await cluster.client_of(processes[0]) as client:
+        for name, (content, _) in files.items():
+            cluster.drop(name, content)
+        assert dict(await ended_jobs(db, len(files))) == {n: f[1] for n, f in files.items()}
+        assert await state_count(db) == 2
+        places = await db.read("SELECT location, file, line FROM readings ORDER BY location")
+        assert [tuple(row.values()) for row in places] == [
+            ("b", "preamble.csv", 4),
+            ("weir", "good.csv", 2),
+        ]
+
+        jobs = {job["file"]: job for job in (await client.get("/jobs")).json()["items"]}
+        lines = {name: [error["line"] for error in job["errors"]] for name, job in jobs.items()}
+        assert lines["bad.rep"] == [2, 4]
+        assert (lines["unclosed-quote.csv"], lines["ragged.csv"]) == ([3], [3])
+        assert lines["giant-line.rep"] == [2]
+        text = (await client.get(f"/jobs/{jobs['bad.rep']['id']}/report")).text
+        assert "line 2" in text and "line 4" in text
+        assert text == next((cluster.home / "reports").glob("bad.rep.*")).read_text()
+        async with cluster.bus as bus, bus.subscribe(Topic.REPORTS) as reports:
+            published = {}
+            while len(published) < 6:
+                job = (await reports.receive()).job
+                published[job.file] = [error.line for error in job.errors]
+        assert published == {n: lines[n] for n in files if files[n][1] != "committed"}
+
+        answers = {"answers": {"timezone": "UTC"}}
+        await client.post(f"/jobs/{jobs['local-times.csv']['id']}/answers", json=answers)
+        assert ("local-times.csv", "committed") in await ended_jobs(db, len(files))
+        cluster.drop("good.rep", files["good.rep"][0])
+        assert (await ended_jobs(db, len(files) + 1))[-1] == ("good.rep", "duplicate")
+        cluster.drop("good.rep", files["good.rep"][0] + track((2, 3)))
+        assert (await ended_jobs(db, len(files) + 2))[-1] == ("good.rep", "committed")
+        assert await state_count(db) == 3
+    for process in processes:
+        process.terminate()
+    assert [process.wait(20) for process in processes] == [0] * len(SERVICES)
+
+
+async def test_killed_and_frozen_services_leave_exactly_the_files_rows(cluster, large_track):
+    content, lines = large_track
+    _, writer, _, *parsers, _ = await started(cluster)
+    async with cluster.database() as db, never_partial(db, lines):
+        cluster.drop("large.rep", content)
+        await reaches(db, "parsing")
+        for parser in parsers:
+            parser.kill()
+        cluster.start("service", "parser")
+        await reaches(db, "writing")
+        writer.send_signal(signal.SIGSTOP)
+        assert await state_count(db) == 0
+        cluster.start("service", "writer")
+        assert await ended_jobs(db, 1) == [("large.rep", "committed")]
+        writer.send_signal(signal.SIGCONT)
+        await asyncio.sleep(2)
+        assert await state_count(db) == lines
+        assert writer.poll() is None
+
+
+async def test_run_waits_out_an_outage_of_the_broker(cluster, kafka_server):
+    running = cluster.start("run")
+    async with cluster.database() as db:
+        cluster.drop("before.rep", track((0, 1)))
+        await ended_jobs(db, 1)
+        await asyncio.to_thread(kafka_server.stop)
+        try:
+            cluster.drop("during.rep", track((1, 1)))
+            await cluster.logged(running, "Waiting for")
+        finally:
+            await asyncio.to_thread(kafka_server.start)
+        assert await ended_jobs(db, 2) == [("before.rep", "committed"), ("during.rep", "committed")]

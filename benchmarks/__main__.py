@@ -1,4 +1,4 @@
-"""Times Forebay beside the database's own tools, in one run: `make bench`, or `-m benchmarks -h`."""
+"""Times Forebay beside the database's own tools, in one run."""
 
 import argparse
 import os

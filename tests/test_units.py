@@ -34,6 +34,7 @@ def test_every_alias_names_a_unit_of_its_quantity():
 
 def test_the_constants_are_pints():
     convert = units.registry().convert
-    assert pytest.approx(
-        (convert(1, "knot", "m/s"), convert(1, "yd", "m"))
-    ) == (units.KNOT_M_S, units.YARD_M)
+    assert pytest.approx((convert(1, "knot", "m/s"), convert(1, "yd", "m"))) == (
+        units.KNOT_M_S,
+        units.YARD_M,
+    )

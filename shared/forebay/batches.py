@@ -2,7 +2,6 @@
 
 import io
 import secrets
-from collections.abc import Iterator
 
 import polars as pl
 
@@ -15,15 +14,17 @@ MAX_BATCH_ROWS = 500_000
 
 def write_batches(
     blobs: Blobs, job_id: str, kind: Kind, importer: str, rows: pl.DataFrame
-) -> Iterator[BatchFile]:
+) -> list[BatchFile]:
     blobs.batch(job_id).mkdir(exist_ok=True)
+    written = []
     for part in rows.iter_slices(MAX_BATCH_ROWS):
         name = f"{job_id}/{secrets.token_hex(8)}.arrow"
         # Python writes the file, so that a full disk raises an error that can be recognised.
         encoded = io.BytesIO()
         part.rechunk().write_ipc(encoded)
         blobs.batch(name).write_bytes(encoded.getbuffer())
-        yield BatchFile(name=name, kind=kind, importer=importer, rows=part.height)
+        written.append(BatchFile(name=name, kind=kind, importer=importer, rows=part.height))
+    return written
 
 
 def read_batch(blobs: Blobs, batch: BatchFile) -> pl.DataFrame:

@@ -42,7 +42,7 @@ class Settings(BaseModel):
     token: str | None = Field(default=None, repr=False, min_length=16)
     # At least two, so that one large file does not hold up the small ones.
     workers: PositiveInt = max(2, min(os.cpu_count() or 1, 8))
-    settle_seconds: PositiveFloat = 0.5
+    settle_seconds: PositiveFloat = 0.25
     patience_seconds: PositiveFloat = 10
     scan_seconds: PositiveFloat = 2
     lease_seconds: PositiveFloat = 20

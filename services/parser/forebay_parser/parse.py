@@ -1,11 +1,12 @@
 """Runs a file's importers and stores their batches. This is what a worker process does."""
 
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 
 from forebay.batches import write_batches
 from forebay.blobs import Blobs
 from forebay.errors import FileError
-from forebay.manifest import Manifest
+from forebay.manifest import BatchFile, Manifest
 from forebay.sdk import ColumnImporter, InputFile
 from forebay_parser.conform import conformed
 from forebay_parser.matching import format_names, importers_for
@@ -31,13 +32,18 @@ def parse(request: Request, on_progress: Callable[[float], None]) -> Parsed:
 
 def _run(importer: ColumnImporter, file: InputFile, request: Request, manifest: Manifest) -> None:
     blobs = Blobs(request.blobs)
-    for batch in importer.read(file):
-        # After an error the rest is read only to list further errors.
-        if batch.rows.height and not file.findings.error_count:
-            rows = conformed(batch, file, request.settings)
-            manifest.batches += write_batches(
-                blobs, request.job_id, batch.kind, importer.name, rows
-            )
+    writing: Future[list[BatchFile]] | None = None
+    # Each batch is written while the next is read.
+    with ThreadPoolExecutor(1) as background:
+        for batch in importer.read(file):
+            # After an error the rest is read only to list further errors.
+            if batch.rows.height and not file.findings.error_count:
+                rows = conformed(batch, file, request.settings)
+                manifest.batches += writing.result() if writing else []
+                writing = background.submit(
+                    write_batches, blobs, request.job_id, batch.kind, importer.name, rows
+                )
+        manifest.batches += writing.result() if writing else []
 
 
 def _as_part(

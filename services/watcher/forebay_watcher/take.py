@@ -6,9 +6,11 @@ import stat
 from forebay.blobs import Blobs, Snapshot
 from forebay.ledger.intake import Refusal, too_large
 from forebay.runtime import is_outage
+from forebay.settings import Settings
 from forebay_watcher.scan import Found, signature_of
 
 TAIL_BYTES = 1024
+BINARY_SETTLE_FACTOR = 8
 
 
 def take(found: Found, blobs: Blobs, max_bytes: int) -> Snapshot | Refusal:
@@ -37,17 +39,20 @@ def is_unchanged(found: Found) -> bool:
         return False
 
 
-def looks_unfinished(found: Found) -> bool:
-    """Empty, or text that ends in mid-line."""
+def seconds_to_wait(found: Found, settings: Settings) -> float:
+    """How long ago a file must have been written last, judged by how it ends."""
     if not stat.S_ISREG(found.status.st_mode):
-        return False
+        return settings.settle_seconds
     try:
         with open(found.path, "rb", opener=_plain_file) as file:
             file.seek(max(0, found.status.st_size - TAIL_BYTES))
             tail = file.read(TAIL_BYTES)
     except OSError:
-        return True
-    return b"\0" not in tail and not tail.endswith((b"\n", b"\r"))
+        return settings.patience_seconds
+    if b"\0" in tail:
+        # Nothing shows whether a binary file is whole, and a part of one is of no use.
+        return min(BINARY_SETTLE_FACTOR * settings.settle_seconds, settings.patience_seconds)
+    return settings.settle_seconds if tail.endswith((b"\n", b"\r")) else settings.patience_seconds
 
 
 def _plain_file(path: str, flags: int) -> int:

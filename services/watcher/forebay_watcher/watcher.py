@@ -17,7 +17,7 @@ from forebay.runtime import Runtime, log, through_outages
 from forebay.settings import INBOX
 from forebay_watcher.mover import Mover
 from forebay_watcher.scan import Found, own_paths, scan, signature_of
-from forebay_watcher.take import is_unchanged, looks_unfinished, take
+from forebay_watcher.take import is_unchanged, seconds_to_wait, take
 from forebay_watcher.wake import wake_on_changes
 
 TICK_SECONDS = 0.025
@@ -32,7 +32,7 @@ class Pending:
     found: Found
     first_seen: float
     still_since: float
-    unfinished: bool | None = None
+    wait: float | None = None
     #: A large file is copied while we wait for it to settle, and the copy dropped if it does not.
     early_copy: Snapshot | Refusal | None = None
     may_copy_early: bool = True
@@ -125,7 +125,7 @@ class Watcher:
         if found.signature == pending.found.signature:
             return
         self._drop_copy(pending)
-        pending.found, pending.still_since, pending.unfinished = found, now, None
+        pending.found, pending.still_since, pending.wait = found, now, None
         if now - pending.first_seen > RESTLESS_SECONDS:
             self._say_once(f"{found.origin} keeps changing. It is taken once it is still.")
 
@@ -137,13 +137,11 @@ class Watcher:
             pending.early_copy = await self._take(found)
         if still_for < settle:
             return
-        if pending.unfinished is None:
-            pending.unfinished = await asyncio.to_thread(looks_unfinished, found)
+        if pending.wait is None:
+            pending.wait = await asyncio.to_thread(seconds_to_wait, found, self._settings)
         # A file that arrives with an old time was finished elsewhere.
         age = max(still_for, time.time() - found.status.st_mtime)
-        if (pending.unfinished and age < self._settings.patience_seconds) or not self._is_still(
-            pending
-        ):
+        if age < pending.wait or not self._is_still(pending):
             return
         pending.early_copy = taken = pending.early_copy or await self._take(found)
         if not is_unchanged(found):

@@ -206,6 +206,4 @@ class Commit:
             self.findings.warn(message, rule="kept")
 
     def _ready(self, rows: pl.DataFrame, key: str) -> pl.DataFrame:
-        # In the order of the index, which makes it much cheaper to extend.
-        rows = rows.sort("key_id", maintain_order=True).rename({"key_id": key})
-        return rows.with_columns(job=pl.lit(self._entry.rank, pl.Int64))
+        return rows.rename({"key_id": key}).with_columns(job=pl.lit(self._entry.rank, pl.Int64))

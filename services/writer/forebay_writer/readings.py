@@ -76,8 +76,11 @@ class ReadingsWriter:
 
     async def write(self, free: pl.DataFrame, contested: pl.DataFrame) -> None:
         await self._transaction.insert(SHOWN, free)
-        if not contested.height:
-            return
+        # Sorted, so that the ranges of the slices do not overlap and each row is read once.
+        for rows in (await asyncio.to_thread(contested.sort, _KEY)).iter_slices(SETTLE_ROWS):
+            await self._merge(rows)
+
+    async def _merge(self, contested: pl.DataFrame) -> None:
         ranges = contested.group_by(key_id="series_id").agg(
             first_time=pl.col("time").min(), last_time=pl.col("time").max()
         )

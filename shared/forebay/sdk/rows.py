@@ -10,11 +10,18 @@ from forebay.jobs import Kind
 from forebay.records import Batch
 
 MAX_QUOTED_CHARACTERS = 80
+MANY_ROWS = 10_000
 
 
 def cell(column: int) -> pl.Expr:
     """The text of a column, counted from 0. For use in a `Field` that lists that column."""
     return pl.col(str(column))
+
+
+def selected(frame: pl.DataFrame, *columns: str | pl.Expr) -> pl.DataFrame:
+    """Only the streaming engine shares rows out among the cores, but it is slow to start."""
+    query = frame.lazy().select(columns)
+    return query.collect(engine="streaming" if frame.height > MANY_ROWS else "in-memory")
 
 
 def quoted(text: pl.Expr) -> pl.Expr:
@@ -84,11 +91,8 @@ class Rows:
         """Each row's `line`, the fields, and `sound`, which is false if an error was reported."""
         columns = {column for field in fields.values() for column in field.columns}
         texts = self.frame.with_columns(self.text(column) for column in columns)
-        values = (
-            texts.lazy()
-            .select("line", **{key: field.value for key, field in fields.items()}, sound=True)
-            .collect(engine="in-memory")
-        )
+        named = (field.value.alias(key) for key, field in fields.items())
+        values = selected(texts, "line", *named, pl.lit(True).alias("sound"))
         for key, field in fields.items():
             if values[key].has_nulls():
                 wrong = self._report(field, texts, values[key].is_null())

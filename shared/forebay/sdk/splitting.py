@@ -8,19 +8,13 @@ import polars as pl
 from forebay.errors import FileError
 from forebay.findings import Findings
 from forebay.sdk.input_file import MAX_LINE_CHARACTERS
-from forebay.sdk.rows import Rows
+from forebay.sdk.rows import Rows, selected
 
 #: No text holds a NUL, so cells that Python made can be joined by it and split again by column.
 CELL_END = "\0"
 
 _TEXT = pl.col("text")
 _WORD = r'"[^"]*"\S*|\S+'
-_HAS_EMPTY_WORD = (
-    _TEXT.str.contains("  ", literal=True)
-    | _TEXT.str.starts_with(" ")
-    | _TEXT.str.ends_with(" ")
-    | (_TEXT == "")
-)
 _UNCLOSED = "A quote that opens on this line is not closed, or text follows its closing quote."
 
 csv.field_size_limit(2 * MAX_LINE_CHARACTERS)
@@ -29,9 +23,10 @@ csv.field_size_limit(2 * MAX_LINE_CHARACTERS)
 def split_words(lines: pl.DataFrame, findings: Findings) -> Rows:
     """Split at runs of spaces and tabs, but not inside double quotes. Blank lines are left out."""
     # Most files need no regular expression, which takes four times as long.
-    if lines["text"].str.contains('[\t"\u00a0]').any():
+    whole = f" {lines['text'].str.join(' ').item()} "
+    if any(sign in whole for sign in '\t"\u00a0'):
         frame = _with_cells(lines, _TEXT.str.extract_all(_WORD))
-    elif lines.select(_HAS_EMPTY_WORD.any()).item():
+    elif pl.Series([whole]).str.contains("  ", literal=True).item():
         frame = _with_cells(lines, _TEXT.str.split(" ").list.filter(pl.element() != ""))
     else:
         return Rows(_with_cells(lines, _TEXT.str.split(" ")), findings, padded=False)
@@ -87,8 +82,7 @@ def read_record(texts: Sequence[str], start: int, separator: str) -> tuple[list[
 
 
 def _with_cells(lines: pl.DataFrame, cells: pl.Expr) -> pl.DataFrame:
-    # Unlike an eager one, a lazy query shares the lines out among the cores.
-    return lines.lazy().select("line", cells=cells).collect(engine="in-memory")
+    return selected(lines, "line", cells.alias("cells"))
 
 
 def _unquote(

@@ -12,6 +12,7 @@ from forebay.errors import UsageError
 
 MAX_NAME_LENGTH = 150
 UNIT_PREFIX = "unit."
+PLATFORM_PREFIX = "platform."
 
 _OFFSET = re.compile(r"(?:UTC|GMT)?\s*([+-])(\d{1,2})(?::?([0-5]\d))?", re.IGNORECASE)
 
@@ -67,6 +68,12 @@ def _decimal(text: str) -> str:
     return _one_of("point", "comma")({".": "point", ",": "comma"}.get(text, text))
 
 
+def _seconds(text: str) -> str:
+    if not re.fullmatch(r"[+-]?[0-9]{1,7}(\.[0-9]{1,6})?", text):
+        raise ValueError("use a number of seconds, such as -18")
+    return repr(float(text))
+
+
 def _one_of(*choices: str) -> Callable[[str], str]:
     def check(text: str) -> str:
         if text.lower() not in choices:
@@ -102,6 +109,8 @@ CHECKS: dict[str, Callable[[str], str]] = {
     "ignore_columns": _list,
     "time_column": _name,
     "sheet": _name,
+    "time_offset": _seconds,
+    "unknown_platforms": _one_of("create", "ask"),
     "format": _name,
     "validation": _one_of("none", "basic", "enhanced"),
     "on_conflict": _one_of("replace", "keep", "ask"),
@@ -132,7 +141,11 @@ def _flattened(given: Mapping[str, object]) -> dict[str, str]:
 
 
 def _checked(key: str, text: str) -> str:
-    check = _name if key.startswith(UNIT_PREFIX) and key.isprintable() else CHECKS.get(key)
+    check = (
+        _name
+        if key.startswith((UNIT_PREFIX, PLATFORM_PREFIX)) and key.isprintable()
+        else CHECKS.get(key)
+    )
     if check is None:
         raise UsageError(f"There is no setting {key!r}. {did_you_mean(key, list(CHECKS))}")
     try:

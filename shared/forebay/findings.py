@@ -9,12 +9,16 @@ from forebay.jobs import MAX_FINDINGS, Finding, Question, Remarks
 if TYPE_CHECKING:
     import polars as pl
 
+    from forebay.trace import Trace
+
 
 class Findings:
     """Keeps the first errors by line, and counts them all."""
 
     def __init__(self, earlier: Remarks | None = None) -> None:
         earlier = earlier or Remarks()
+        #: Set while someone wants to know which spans of the text were used.
+        self.trace: Trace | None = None
         self.error_count = earlier.error_count
         self.questions = {question.key: question for question in earlier.questions}
         self._errors = list(earlier.errors)

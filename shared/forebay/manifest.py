@@ -16,6 +16,15 @@ class BatchFile(BaseModel):
     rows: int
 
 
+class Declarations(BaseModel):
+    """What importers say besides their rows. It is stored with the file, or not at all."""
+
+    #: The level of each privacy.
+    privacies: dict[str, int] = Field(default_factory=dict)
+    #: The name of the platform that each synonym stands for.
+    synonyms: dict[str, str] = Field(default_factory=dict)
+
+
 class Manifest(BaseModel):
     #: The settings that the file was parsed with. Later stages must not see newer ones.
     settings: dict[str, str]

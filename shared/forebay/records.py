@@ -22,10 +22,12 @@ def _texts(*names: str) -> Columns:
 
 
 _STAMP: Columns = {"line": pl.Int32(), "time": TIME}
-_TRACK: Columns = {**_STAMP, "platform": NAME, "sensor": NAME}
+# All but `platform` are optional. They tell platforms of one name apart, and describe a new one.
+PLATFORM_NAMES = ("platform", "nationality", "identifier", "platform_type", "trigraph", "quadgraph")
+SENSOR_NAMES = (*PLATFORM_NAMES, "sensor", "sensor_type")
+_TRACK: Columns = {**_STAMP, **dict.fromkeys(SENSOR_NAMES, NAME), **_texts("privacy")}
 _POSITION = _numbers("latitude", "longitude", "elevation_m")
 
-SENSOR_NAMES = ("platform", "sensor")
 SERIES_NAMES = ("location", "variable", "qualifiers", "member", "forecast_time")
 
 COLUMNS: dict[Kind, Columns] = {
@@ -44,7 +46,7 @@ COLUMNS: dict[Kind, Columns] = {
         **_texts("subject", "remarks"),
     },
     "comments": {**_TRACK, **_texts("comment_type", "text")},
-    # An activation's `time` is its start, or its end where the start is unknown.
+    # Importers give an activation or geometry `start_time` and `end_time`, and may omit `time`.
     "activations": {
         **_TRACK,
         "start_time": TIME,
@@ -54,9 +56,10 @@ COLUMNS: dict[Kind, Columns] = {
     },
     "geometries": {
         **_TRACK,
+        "start_time": TIME,
         "end_time": TIME,
         **_numbers("latitude", "longitude"),
-        **_texts("category", "kind", "wkt", "name", "subject", "remarks"),
+        **_texts("category", "kind", "wkt", "name", "serial", "subject", "remarks"),
     },
     "readings": {
         **_STAMP,

@@ -48,6 +48,8 @@ class Settings(BaseModel):
     lease_seconds: PositiveFloat = 20
     stall_seconds: PositiveFloat = 300
     max_file_bytes: PositiveInt = 32 << 30
+    #: A folder of plug-ins besides the home's own.
+    plugins: Path | None = None
     folders: list[Folder]
 
     @property
@@ -57,6 +59,10 @@ class Settings(BaseModel):
     @property
     def reports(self) -> Path:
         return self.home / "reports"
+
+    @property
+    def plugin_folders(self) -> list[Path]:
+        return [self.home / "plugins", *([self.plugins] if self.plugins else [])]
 
     def folder(self, name: str) -> Folder:
         for folder in self.folders:

@@ -18,7 +18,7 @@ from tests.harness import embedded, track, until
 
 def importer_processes():
     listed = subprocess.run(
-        ["pgrep", "-P", str(os.getpid()), "-f", "forebay_parser.process"], capture_output=True
+        ["pgrep", "-P", str(os.getpid()), "-f", "forebay_parser.parse"], capture_output=True
     )
     return [int(pid) for pid in listed.stdout.split()]
 

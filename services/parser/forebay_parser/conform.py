@@ -5,9 +5,10 @@ from pathlib import PurePosixPath
 import polars as pl
 
 from forebay.file_settings import MAX_NAME_LENGTH, UNIT_PREFIX
-from forebay.records import COLUMNS, NAME
+from forebay.records import COLUMNS, NAME, TIME
 from forebay.sdk import Batch, InputFile
 
+_MAY_LACK_A_PLATFORM = ("comments", "geometries")
 _QUESTIONS = {
     "platform": "The file does not name its platform. Which ship, aircraft or vehicle is it from?",
     "location": "The file does not name its location. Which station or site is it from?",
@@ -15,11 +16,17 @@ _QUESTIONS = {
 }
 
 
+def _with_time(rows: pl.DataFrame) -> pl.DataFrame:
+    """The time that rows are indexed by. Views show only the start and end."""
+    times = [pl.col(name) for name in ("start_time", "end_time", "time") if name in rows.columns]
+    return rows.with_columns(time=pl.coalesce(*times, pl.lit(0, TIME)))
+
+
 def conformed(batch: Batch, file: InputFile, settings: dict[str, str]) -> pl.DataFrame:
     columns = COLUMNS[batch.kind]
     if strangers := [name for name in batch.rows.columns if name not in columns]:
         raise ValueError(f"{batch.kind} have no column {strangers[0]!r}")
-    rows = batch.rows
+    rows = _with_time(batch.rows) if "start_time" in columns else batch.rows
     rows = rows.select(
         rows[name].cast(kind)
         for name, kind in columns.items()
@@ -27,6 +34,9 @@ def conformed(batch: Batch, file: InputFile, settings: dict[str, str]) -> pl.Dat
     )
     for name, question in _QUESTIONS.items():
         if name in columns and (name not in rows.columns or rows[name].has_nulls()):
+            if batch.kind in _MAY_LACK_A_PLATFORM:
+                rows = _filled(rows, name, pl.lit(file.setting(name) or ""))
+                continue
             suggestion = PurePosixPath(file.name).stem[:MAX_NAME_LENGTH]
             rows = _filled(rows, name, pl.lit(file.require(name, question, suggestion)))
     if batch.kind == "readings":

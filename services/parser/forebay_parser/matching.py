@@ -1,12 +1,16 @@
 """Which importers run on a file."""
 
+from pathlib import Path
+
 from forebay.errors import UsageError
 from forebay.file_settings import did_you_mean
 from forebay.sdk import ColumnImporter, InputFile
 from forebay_parser.importers import BUILT_IN
 
 
-def importers_for(file: InputFile, format_name: str | None) -> list[ColumnImporter]:
+def importers_for(
+    file: InputFile, format_name: str | None, plugins: list[Path]
+) -> list[ColumnImporter]:
     if format_name:
         return importers_of_format(format_name)
     importers = [importer() for importer in BUILT_IN]

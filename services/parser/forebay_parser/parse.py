@@ -17,7 +17,7 @@ def parse(request: Request, on_progress: Callable[[float], None]) -> Parsed:
     file = InputFile(request.path, request.name, request.settings)
     manifest = Manifest(settings=request.settings)
     try:
-        importers = importers_for(file, request.settings.get("format"))
+        importers = importers_for(file, request.settings.get("format"), request.plugins)
         manifest.importers = {importer.name: importer.validation for importer in importers}
         if not importers:
             file.findings.error(_unmatched_message(file), rule="unmatched")

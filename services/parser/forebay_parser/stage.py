@@ -12,16 +12,18 @@ from forebay.ledger.claims import hand_on, note_progress
 from forebay.ledger.entry import Entry
 from forebay.ledger.queries import snapshot_holding
 from forebay.ledger.resume import settings_for
+from forebay.processes.pool import Pool
 from forebay.runtime import Runtime
 from forebay.worker import Stage, serve
-from forebay_parser.pool import Pool
 from forebay_parser.request import Parsed, Request
 
 PROGRESS_SECONDS = 0.5
 
 
 async def run_parser(runtime: Runtime) -> None:
-    async with contextlib.aclosing(Pool(runtime.settings.stall_seconds)) as pool:
+    async with contextlib.aclosing(
+        Pool("forebay_parser.parse", runtime.settings.stall_seconds)
+    ) as pool:
         await pool.warm_up()
         await serve(Parser(runtime, pool))
 
@@ -40,6 +42,7 @@ class Parser(Stage):
             name=entry.file,
             path=await self._kept_file(entry),
             blobs=self.runtime.blobs.root,
+            plugins=self.runtime.settings.plugin_folders,
             settings=await settings_for(self.runtime, entry),
         )
         parsed = await self._parse_with_progress(entry, request)
@@ -59,7 +62,7 @@ class Parser(Stage):
 
     async def _parse_with_progress(self, entry: Entry, request: Request) -> Parsed:
         shares = [0.0]
-        parsing = asyncio.create_task(self._pool.parse(request, shares.append))
+        parsing = asyncio.create_task(self._pool.call("parse", request, Parsed, shares.append))
         try:
             while not (await asyncio.wait([parsing], timeout=PROGRESS_SECONDS))[0]:
                 with contextlib.suppress(OutageError):

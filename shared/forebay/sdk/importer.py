@@ -17,6 +17,13 @@ class ColumnImporter(ABC):
     validation: Level = "basic"
     #: A fallback is asked only about files that no other importer claims.
     fallback: bool = False
+    #: Used where the folder gives none.
+    privacy: str | None = None
+    #: Whether what a line means is independent of the lines before it, the file's first few aside.
+    #: A page of the highlighted source is then made without reading all that comes before it.
+    independent_lines: bool = False
+    #: Whether each used span is also stored, in the view `extractions`.
+    stores_extractions: bool = False
 
     @abstractmethod
     def claims(self, file: InputFile) -> bool:

@@ -9,6 +9,7 @@ import polars as pl
 
 from forebay.errors import FileError
 from forebay.findings import Findings
+from forebay.manifest import Declarations
 
 CHUNK_CHARACTERS = 4 << 20
 HEAD_CHARACTERS = 256 << 10
@@ -37,6 +38,7 @@ class InputFile:
         self.on_progress = on_progress
         #: What the rows depend on besides the bytes. Equal bytes and equal inputs are a duplicate.
         self.inputs: dict[str, str] = {}
+        self.declared = Declarations()
         self._settings = settings
 
     def setting(self, key: str) -> str | None:
@@ -92,9 +94,17 @@ class InputFile:
                 texts = pl.read_lines(encoded, name="text").to_series()[1:]
                 end = first_line + texts.len()
                 numbers = pl.int_range(first_line, end, dtype=pl.Int32, eager=True)
-                yield pl.DataFrame({"line": numbers, "text": texts})
+                yield from self._traced(pl.DataFrame({"line": numbers, "text": texts}))
                 first_line = end
                 self.on_progress(stream.buffer.tell() / size)
+
+    def _traced(self, lines: pl.DataFrame) -> Iterator[pl.DataFrame]:
+        if trace := self.findings.trace:
+            wanted = lines.filter(pl.col("line").is_between(trace.lines[0], trace.lines[-1]))
+            trace.texts = dict(wanted.iter_rows())
+            if trace.may_skip and lines["line"][0] > 1 and not wanted.height:
+                return
+        yield lines
 
     def _open(self, errors: str) -> TextIO:
         encoding = self._settings.get("encoding", "utf-8")

@@ -1,5 +1,6 @@
 """Lines that are split into cells, and how fields are read from them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -97,7 +98,25 @@ class Rows:
             if values[key].has_nulls():
                 wrong = self._report(field, texts, values[key].is_null())
                 values = values.with_columns(values["sound"] & ~wrong)
+        if self.findings.trace:
+            for key, field in fields.items():
+                self.mark(field.name, field.columns, values[key], _unit_of(key))
         return values
+
+    def mark(self, field: str, columns: Sequence[int], values: pl.Series, unit: str = "") -> None:
+        """Note for the highlighted source that each row's value came from these columns."""
+        if not (trace := self.findings.trace):
+            return
+        wanted = self.frame["line"].is_between(trace.lines[0], trace.lines[-1])
+        wanted &= values.is_not_null()
+        rows = self.frame.filter(wanted).select("line", "cells").iter_rows()
+        for (line, cells), value in zip(rows, values.filter(wanted), strict=True):
+            cells = [text.strip() for text in cells]
+            starts = trace.starts_of(line, cells)
+            shown = f"{value:.12g}" if isinstance(value, float) else value
+            for column in columns:
+                if column < len(cells) and (start := starts[column]) is not None:
+                    trace.mark(line, start, cells[column], field, f"{shown}{unit}")
 
     def batch(self, kind: Kind, **fields: Field) -> Batch:
         """The sound rows. A field whose key starts with `_` is checked but not kept."""
@@ -128,6 +147,11 @@ class Rows:
         message = pl.format("The line has {} {}, but {}.", "count", noun, pl.lit(expectation))
         self.findings.errors(misfits.filter("misfit"), message, rule="fields")
         return self.where(~misfits["misfit"])
+
+
+def _unit_of(key: str) -> str:
+    endings = {"_m_s": " m/s", "_m": " m", "_hz": " Hz", "_deg": "°", "itude": "°"}
+    return next((unit for ending, unit in endings.items() if key.endswith(ending)), "")
 
 
 _COUNT = pl.col("cells").list.len()

@@ -119,7 +119,8 @@ CREATE TABLE states_rows (
     heading_deg DOUBLE PRECISION,
     speed_m_s DOUBLE PRECISION,
     course_deg DOUBLE PRECISION,
-    remarks TEXT
+    remarks TEXT,
+    privacy TEXT
 ) /* SQLite: STRICT */;
 CREATE INDEX states_by_sensor ON states_rows (sensor_id, time);
 
@@ -147,7 +148,8 @@ CREATE TABLE contacts_rows (
     contact_type TEXT,
     track_number TEXT,
     subject TEXT,
-    remarks TEXT
+    remarks TEXT,
+    privacy TEXT
 ) /* SQLite: STRICT */;
 CREATE INDEX contacts_by_sensor ON contacts_rows (sensor_id, time);
 
@@ -157,7 +159,8 @@ CREATE TABLE comments_rows (
     time TIMESTAMPTZ NOT NULL,
     job BIGINT NOT NULL,
     comment_type TEXT,
-    text TEXT NOT NULL
+    text TEXT NOT NULL,
+    privacy TEXT
 ) /* SQLite: STRICT */;
 CREATE INDEX comments_by_sensor ON comments_rows (sensor_id, time);
 
@@ -173,7 +176,8 @@ CREATE TABLE activations_rows (
     left_arc_deg DOUBLE PRECISION,
     right_arc_deg DOUBLE PRECISION,
     name TEXT,
-    remarks TEXT
+    remarks TEXT,
+    privacy TEXT
 ) /* SQLite: STRICT */;
 CREATE INDEX activations_by_sensor ON activations_rows (sensor_id, time);
 
@@ -182,15 +186,18 @@ CREATE TABLE geometries_rows (
     line INTEGER NOT NULL,
     time TIMESTAMPTZ NOT NULL,
     job BIGINT NOT NULL,
+    start_time TIMESTAMPTZ,
     end_time TIMESTAMPTZ,
     latitude DOUBLE PRECISION,
     longitude DOUBLE PRECISION,
     category TEXT,
     kind TEXT,
     wkt TEXT NOT NULL,
+    serial TEXT,
     name TEXT,
     subject TEXT,
-    remarks TEXT
+    remarks TEXT,
+    privacy TEXT
 ) /* SQLite: STRICT */;
 CREATE INDEX geometries_by_sensor ON geometries_rows (sensor_id, time);
 
@@ -274,8 +281,8 @@ SELECT r.start_time /* as ISO text */ AS start_time, r.end_time /* as ISO text *
 FROM activations_rows r JOIN sensor_names n USING (sensor_id) JOIN jobs j ON j.rank = r.job;
 
 CREATE VIEW geometries AS
-SELECT r.time /* as ISO text */ AS time, n.platform, r.kind, r.latitude, r.longitude, r.wkt,
-    r.category, r.name, r.subject, r.remarks, r.end_time /* as ISO text */ AS end_time,
+SELECT r.start_time /* as ISO text */ AS time, n.platform, r.kind, r.latitude, r.longitude, r.wkt,
+    r.category, r.name, r.serial, r.subject, r.remarks, r.end_time /* as ISO text */ AS end_time,
     j.id AS job_id, j.file, r.line
 FROM geometries_rows r JOIN sensor_names n USING (sensor_id) JOIN jobs j ON j.rank = r.job;
 

@@ -1,17 +1,18 @@
 """A worker process: reads requests from standard input and replies on standard output."""
 
+import importlib
 import os
+import pkgutil
 import sys
 import threading
 import time
 import traceback
 from pathlib import Path
-from typing import TextIO
+from typing import TextIO, get_type_hints
 
 from forebay.errors import SetupError, UsageError
 from forebay.jobs import printable
-from forebay_parser.parse import parse
-from forebay_parser.request import Crash, Reply, Request
+from forebay.processes.messages import Call, Crash, Reply
 
 
 def main() -> None:
@@ -19,13 +20,17 @@ def main() -> None:
     replies = os.fdopen(os.dup(1), "w", encoding="utf-8")
     os.dup2(2, 1)
     threading.Thread(target=_end_with_parent, args=(os.getppid(),), daemon=True).start()
+    importlib.import_module(sys.argv[1])
     for line in sys.stdin.buffer:
-        _send(replies, _reply_to(Request.model_validate_json(line), replies))
+        _send(replies, _reply_to(Call.model_validate_json(line), replies))
 
 
-def _reply_to(request: Request, replies: TextIO) -> Reply:
+def _reply_to(call: Call, replies: TextIO) -> Reply:
     try:
-        return Reply(parsed=parse(request, lambda share: _send(replies, Reply(progress=share))))
+        task = pkgutil.resolve_name(call.task)
+        request = get_type_hints(task)["request"].model_validate(call.request)
+        result = task(request, lambda share: _send(replies, Reply(progress=share)))
+        return Reply(result=result.model_dump(mode="json"))
     except (SetupError, UsageError) as problem:
         return Reply(crash=Crash(message=str(problem), setup=True))
     except BaseException as problem:  # a panic in native code is no Exception

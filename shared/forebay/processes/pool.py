@@ -5,48 +5,63 @@ import contextlib
 import sys
 from asyncio.subprocess import PIPE, Process
 from collections.abc import Callable
+from typing import TypeVar
+
+from pydantic import BaseModel
 
 from forebay.errors import SetupError
+from forebay.processes.messages import Call, Reply
 from forebay.worker import ImporterCrashError
-from forebay_parser.request import Parsed, Reply, Request
 
 MAX_REPLY_BYTES = 256 << 20
 
+Result = TypeVar("Result", bound=BaseModel)
+
 
 class Pool:
-    def __init__(self, stall_seconds: float) -> None:
+    """Each process imports `module` at its start, and then runs functions of it."""
+
+    def __init__(self, module: str, stall_seconds: float) -> None:
+        self._module = module
         self._stall_seconds = stall_seconds
         self._idle: list[Process] = []
 
     async def warm_up(self) -> None:
         """Start a process now, so that the first file need not wait for its imports."""
-        self._idle.append(await _spawn())
+        self._idle.append(await _spawn(self._module))
 
     async def aclose(self) -> None:
         while self._idle:
             await _kill(self._idle.pop())
 
-    async def parse(self, request: Request, on_progress: Callable[[float], None]) -> Parsed:
+    async def call(
+        self,
+        function: str,
+        request: BaseModel,
+        result: type[Result],
+        on_progress: Callable[[float], None] = lambda share: None,
+    ) -> Result:
+        call = Call(task=f"{self._module}:{function}", request=request.model_dump(mode="json"))
         self._idle = [process for process in self._idle if process.returncode is None]
-        process = self._idle.pop() if self._idle else await _spawn()
+        process = self._idle.pop() if self._idle else await _spawn(self._module)
         try:
-            reply = await self._last_reply(process, request, on_progress)
+            reply = await self._last_reply(process, call, on_progress)
         except BaseException:
             await _kill(process)
             raise
         self._idle.append(process)
-        if reply.parsed:
-            return reply.parsed
+        if reply.result is not None:
+            return result.model_validate(reply.result)
         assert reply.crash
         if reply.crash.errno:
             raise OSError(reply.crash.errno, reply.crash.message)
         raise (SetupError if reply.crash.setup else ImporterCrashError)(reply.crash.message)
 
     async def _last_reply(
-        self, process: Process, request: Request, on_progress: Callable[[float], None]
+        self, process: Process, call: Call, on_progress: Callable[[float], None]
     ) -> Reply:
         assert process.stdin and process.stdout
-        process.stdin.write(request.model_dump_json().encode() + b"\n")
+        process.stdin.write(call.model_dump_json().encode() + b"\n")
         while True:
             try:
                 async with asyncio.timeout(self._stall_seconds):
@@ -64,14 +79,15 @@ class Pool:
             on_progress(reply.progress)
 
 
-async def _spawn() -> Process:
+async def _spawn(module: str) -> Process:
     # -P keeps the working directory, which may be a drop folder, off the import path.
     # A session of its own keeps Ctrl-C from reaching the process before we do.
     return await asyncio.create_subprocess_exec(
         sys.executable,
         "-P",
         "-m",
-        "forebay_parser.process",
+        "forebay.processes.child",
+        module,
         stdin=PIPE,
         stdout=PIPE,
         limit=MAX_REPLY_BYTES,

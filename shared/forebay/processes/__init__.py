@@ -1,0 +1,1 @@
+"""Processes for work that may hang or die: importers, and whatever else a plug-in runs."""

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 KNOT_M_S = 1852 / 3600
 YARD_M = 0.9144
+NAUTICAL_MILE_M = 1852.0
+FOOT_M = 0.3048
 
 # Quantity, pint's name, spellings. Only units of one quantity convert into each other.
 # A spelling in lower case matches in any case; one with a capital must match exactly.

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from forebay.sdk.rows import Field, cell
+from forebay.sdk.rows import Field, Rows, cell
 
 
 def finite(text: pl.Expr) -> pl.Expr:
@@ -14,15 +14,32 @@ def finite(text: pl.Expr) -> pl.Expr:
     return pl.when(value.is_finite()).then(value)
 
 
-def number(field: str, column: int) -> Field:
-    return Field(field, (column,), finite(cell(column)), "number", "is not a number")
+def number(field: str, column: int, *, decimal_comma: bool = False) -> Field:
+    if not decimal_comma:
+        return Field(field, (column,), finite(cell(column)), "number", "is not a number")
+    # Beside decimal commas a point would group thousands, so it must not pass for a decimal mark.
+    value = finite(cell(column).str.replace_many([",", "."], [".", ","]))
+    return Field(field, (column,), value, "number", "is not a number with a decimal comma")
 
 
 def angle(field: str, column: int) -> Field:
     """Degrees, brought one turn nearer to 0-360 if they lie outside it."""
-    plain = number(field, column)
-    turns = (plain.value < 0).cast(pl.Int8) - (plain.value > 360).cast(pl.Int8)
-    return replace(plain, value=plain.value + turns * 360.0)
+    return as_angle(number(field, column))
+
+
+def as_angle(degrees: Field) -> Field:
+    """A number field, brought one turn nearer to 0-360 where it lies outside it."""
+    turns = (degrees.value < 0).cast(pl.Int8) - (degrees.value > 360).cast(pl.Int8)
+    return replace(degrees, value=degrees.value + turns * 360.0)
+
+
+def unknown_where(field: Field, is_marker: pl.Expr) -> Field:
+    """The field, but unknown where the file has put a marker for "not available"."""
+    missing = is_marker.fill_null(False)
+    value = pl.when(~missing).then(field.value)
+    if field.missing is not None:
+        missing |= field.missing
+    return replace(field, value=value, missing=missing)
 
 
 def latitude(first_column: int) -> Field:
@@ -37,8 +54,14 @@ def longitude(first_column: int) -> Field:
 
 def name(field: str, column: int) -> Field:
     """A name that is not empty, with its accents in one spelling whatever system wrote them."""
-    value = _names(column, lambda text: text)
+    value = _names(cell(column), lambda text: text)
     return Field(field, (column,), value, "name", "is not a name of printable characters")
+
+
+def name_within(field: str, column: int, pattern: str, description: str) -> Field:
+    """A name that is the first group of a regular expression which the whole cell matches."""
+    value = _names(cell(column).str.extract(f"^(?:{pattern})$"), lambda text: text)
+    return Field(field, (column,), value, "name", f"is not {description}")
 
 
 def constant(field: str, value: str | None) -> Field:
@@ -53,7 +76,7 @@ def quotable_name(field: str, column: int) -> Field:
         is_closed = word.str.starts_with('"') == word.str.ends_with('"')
         return pl.when(is_closed).then(word.str.strip_chars('" \t'))
 
-    value = _names(column, unquoted)
+    value = _names(cell(column), unquoted)
     return Field(field, (column,), value, "name", "is not a name, or lacks one of its quotes")
 
 
@@ -69,13 +92,20 @@ def matching(field: str, column: int, pattern: str, description: str) -> Field:
     return Field(field, (column,), value, "pattern", f"is not {description}")
 
 
-def rest_of_line(field: str, first_column: int) -> Field:
-    """The words from a column on, joined by single spaces."""
+def rest_of_line(field: str, first_column: int, rows: Rows | None = None) -> Field:
+    """The words from a column on, joined by single spaces.
+
+    Given the `rows` that it is read from, the highlighted source shows every word, not the first.
+    """
+    end = first_column + 1
+    if rows and rows.findings.trace:
+        end = max(end, rows.frame.select(pl.col("cells").list.len().max()).item())
     words = pl.col("cells").list.slice(first_column).list.join(" ")
-    return Field(field, (first_column,), words.str.replace_all(r"\s+", " "), "text", "is empty")
+    columns = tuple(range(first_column, end))
+    return Field(field, columns, words.str.replace_all(r"\s+", " "), "text", "is empty")
 
 
-def _names(column: int, extract: Callable[[pl.Expr], pl.Expr]) -> pl.Expr:
+def _names(cells: pl.Expr, extract: Callable[[pl.Expr], pl.Expr]) -> pl.Expr:
     text = extract(pl.col("text")).str.normalize("NFC")
     tidied = pl.when(text.str.contains(r"^\P{Cc}+$")).then(text)
 
@@ -87,7 +117,7 @@ def _names(column: int, extract: Callable[[pl.Expr], pl.Expr]) -> pl.Expr:
         texts = names.cast(pl.String).to_frame("text")
         return texts.select(tidied.cast(pl.Categorical)).to_series()
 
-    return cell(column).cast(pl.Categorical).map_batches(tidy, pl.Categorical())
+    return cells.cast(pl.Categorical).map_batches(tidy, pl.Categorical())
 
 
 def _degrees_minutes_seconds(

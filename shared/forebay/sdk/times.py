@@ -91,6 +91,26 @@ def compact_time(date_column: int, time_column: int) -> Field:
     )
 
 
+def exact_time(layout: str, *columns: int) -> Field:
+    """UTC, from columns that spell `layout` when joined by spaces, with every leading zero.
+
+    The layout is made of `%Y`, `%m`, `%d`, `%H`, `%M`, `%S` and characters that stand as they are.
+    """
+    text = pl.concat_str(map(cell, columns), separator=" ")
+    form = re.sub("%(.)", lambda code: code[1].upper() * (4 if code[1] == "Y" else 2), layout)
+    value = _parse_exactly(text, layout).cast(TIME)
+    return Field("time", columns, value, "time", f"is not a date and time of the form {form}")
+
+
+def _parse_exactly(text: pl.Expr, layout: str) -> pl.Expr:
+    # polars alone would let through the year 24, and second 60.
+    shape = re.sub("%[dmH]", "[0-9]{2}", re.escape(layout)).replace("\\ ", " ")
+    shape = re.sub("%[MS]", "[0-5][0-9]", shape).replace("%Y", "[12][0-9]{3}")
+    return pl.when(text.str.contains(f"^{shape}$")).then(
+        text.str.to_datetime(layout, time_unit="us", strict=False)
+    )
+
+
 def _parse_like_first(texts: pl.Series, order: str | None) -> pl.DataFrame:
     """Read the texts that are spelt like the first, if that is regular. It is 20 times faster."""
     clock, offset = pl.lit(None, pl.Datetime("us")), pl.lit(None, pl.Int64)
@@ -100,13 +120,7 @@ def _parse_like_first(texts: pl.Series, order: str | None) -> pl.DataFrame:
         parts = "Ymd" if date[:4].isdigit() else "dmY" if order == "dmy" else "mdY"
         mark = date.strip("0123456789")[0]
         layout = f"%{parts[0]}{mark}%{parts[1]}{mark}%{parts[2]}{gap}%H:%M{':%S' * bool(seconds)}"
-        # polars alone would let through the year 24, and second 60.
-        shape = re.sub("%[dmH]", "[0-9]{2}", re.escape(layout + zulu)).replace("\\ ", " ")
-        shape = re.sub("%[MS]", "[0-5][0-9]", shape).replace("%Y", "[12][0-9]{3}")
-        text = pl.col("text")
-        clock = pl.when(text.str.contains(f"^{shape}$")).then(
-            text.str.to_datetime(layout + zulu, time_unit="us", strict=False)
-        )
+        clock = _parse_exactly(pl.col("text"), layout + zulu)
         offset = pl.lit(0, pl.Int64) if zulu else offset
     return texts.to_frame("text").with_columns(clock=clock, offset=offset).drop("text")
 

@@ -5,7 +5,7 @@ import pytest
 from benchmarks.receiver_workloads import FORMATS
 from forebay.sdk import InputFile, input_file
 from forebay.trace import Trace
-from forebay_parser.matching import importers_of_format
+from forebay_parser.importers import BUILT_IN
 
 
 @pytest.fixture
@@ -13,7 +13,8 @@ def spans(tmp_path):
     def spans(name, text, lines=range(1, 100)):
         path = tmp_path / "snapshot"
         path.write_bytes(text.encode())
-        file, (importer,) = InputFile(path, "a", {}), importers_of_format(name)
+        file = InputFile(path, "a", {})
+        (importer,) = (each() for each in BUILT_IN if each.name == name)
         trace = file.findings.trace = Trace(lines)
         trace.may_skip = importer.independent_lines
         list(importer.read(file))

@@ -63,7 +63,9 @@ class XmlStream:
         trace, parser, next_line = self._file.findings.trace, self.parser, 1
         for block in self._read():
             if trace:
-                if next_line > trace.lines[-1] + TRACE_MARGIN_LINES:
+                last, column = trace.lines[-1], parser.CurrentColumnNumber
+                is_out_of_sight = column > trace.max_column + TRACED_BLOCK_CHARACTERS
+                if next_line > last + TRACE_MARGIN_LINES or (next_line >= last and is_out_of_sight):
                     return
                 next_line += block.count(b"\n")
                 if next_line < trace.lines[0] - TRACE_MARGIN_LINES:

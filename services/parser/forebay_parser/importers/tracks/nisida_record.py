@@ -1,6 +1,7 @@
 """One line of a Nisida file with its continuations, and how values are read from its fields."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Mapping
 from typing import TypeVar
 
@@ -65,7 +66,7 @@ class NisidaRecord:
 
     def name(self, column: int, field: str, *, required: bool = False) -> str | None:
         def printable(text: str) -> str | None:
-            return text if text.isprintable() else None
+            return unicodedata.normalize("NFC", text) if text.isprintable() else None
 
         return self.read(column, field, printable, "name", "a name", required=required)
 

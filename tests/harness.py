@@ -112,7 +112,11 @@ class Forebay:
 async def embedded(home, db=None, *, working=True, **options):
     settings = load_settings({"home": home, "db": db, **options})
     async with MemoryBus() as bus, assembly.open_runtime(settings, bus) as runtime:
-        services = [*assembly.pipeline(runtime), Sweep(runtime).run()] if working else []
+        services = (
+            [*assembly.pipeline(runtime), assembly.pages(runtime, warm=False), Sweep(runtime).run()]
+            if working
+            else []
+        )
         async with assembly.running(*services):
             yield Forebay(runtime)
 

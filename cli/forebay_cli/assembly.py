@@ -60,6 +60,12 @@ async def parser(runtime: Runtime) -> None:
     await run_parser(runtime)
 
 
+async def pages(runtime: Runtime, *, warm: bool = True) -> None:
+    from forebay_parser.pages import serve_pages
+
+    await serve_pages(runtime, warm=warm)
+
+
 async def validator(runtime: Runtime) -> None:
     from forebay_validator.stage import run_validator
 

@@ -12,6 +12,7 @@ from forebay.jobs import SUCCEEDED, Status
 from forebay.ledger.entry import Entry
 from forebay.report import summary
 from forebay.runtime import Runtime, through_outages
+from forebay_cli.asking import ask_about, is_interactive
 from forebay_cli.output import ProgressLine, print_job, print_totals
 
 POLL_SECONDS = 0.02
@@ -21,13 +22,15 @@ REPORT_SECONDS = 3
 
 
 class Follower:
-    def __init__(self, runtime: Runtime, as_json: bool) -> None:
+    def __init__(self, runtime: Runtime, as_json: bool, *, asks: bool = True) -> None:
+        self._asks = asks and not as_json and is_interactive()
         self._runtime = runtime
         self._as_json = as_json
         self._totals: Counter[Status] = Counter()
         self._progress = ProgressLine()
-        #: In the order of adding, each with the time when it was first seen to have ended.
-        self.open_jobs: dict[str, float | None] = {}
+        self._unreported_since: float | None = None
+        #: A set that keeps the order of adding.
+        self.open_jobs: dict[str, None] = {}
 
     def add(self, job_id: str) -> None:
         self.open_jobs[job_id] = None
@@ -60,12 +63,17 @@ class Follower:
                 self._progress.show(f"[{done + 1}/{total}] {job.file}: {job.status} {summary(job)}")
                 return
             self._progress.clear()
+            if self._asks and job.questions and await ask_about(self._runtime, entry):
+                self.add(job.id)
+                return
             print_job(job, as_json=self._as_json, details=True)
             self._totals[job.status] += 1
             del self.open_jobs[job.id]
 
     def _is_done(self, entry: Entry) -> bool:
+        if entry.reported:
+            self._unreported_since = None
         if not entry.ended or entry.reported:
             return entry.reported
-        ended_at = self.open_jobs[entry.id] = self.open_jobs[entry.id] or time.monotonic()
-        return time.monotonic() - ended_at > REPORT_SECONDS
+        self._unreported_since = self._unreported_since or time.monotonic()
+        return time.monotonic() - self._unreported_since > REPORT_SECONDS

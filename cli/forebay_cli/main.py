@@ -1,57 +1,23 @@
 """The commands and their options. Each imports its work only when run, to start quickly."""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
-Command = TypeVar("Command", bound=Callable[..., None])
+from forebay_cli import platform_commands
+from forebay_cli.options import (
+    combined,
+    json_option,
+    pairs,
+    port_option,
+    service_options,
+    set_option,
+    skip_option,
+    store_options,
+)
 
 SERVICES = ("watcher", "parser", "validator", "writer", "api")
-
-
-def _all(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
-    def decorate(command: Command) -> Command:
-        for decorator in reversed(decorators):
-            command = decorator(command)
-        return command
-
-    return decorate
-
-
-def _pairs(context: click.Context, option: click.Parameter, texts: list[str]) -> dict[str, str]:
-    if wrong := [text for text in texts if "=" not in text]:
-        raise click.BadParameter(f"write {wrong[0]!r} as KEY=VALUE")
-    return {key.strip(): value for key, _, value in (text.partition("=") for text in texts)}
-
-
-store_options = _all(
-    click.option("--home", metavar="DIR", help="Forebay's own folder.  [default: ./forebay-data]"),
-    click.option(
-        "--db",
-        metavar="TARGET",
-        help="A SQLite path, postgresql:// URL or .ini file.  [default: forebay.db in the home]",
-    ),
-    click.option("--connection", metavar="SECTION", help="The section of the .ini file."),
-)
-port_option = click.option("--port", type=int, help="0 takes any free port.  [default: 8000]")
-kafka_option = click.option("--kafka", metavar="HOSTS", help="Kafka brokers, as host:port,...")
-service_options = _all(
-    port_option,
-    click.option("--host", help="The address to listen on.  [default: 127.0.0.1]"),
-    kafka_option,
-    click.option("--workers", type=int, help="Files that each stage works on at a time."),
-)
-json_option = click.option("--json", "as_json", is_flag=True, help="Print one job a line, as JSON.")
-set_option = click.option(
-    "--set",
-    "given",
-    multiple=True,
-    metavar="KEY=VALUE",
-    callback=_pairs,
-    help="A folder setting or an answer, such as timezone=UTC.",
-)
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -62,7 +28,7 @@ def main() -> None:
 
 @main.command()
 @click.option("--once", is_flag=True, help="End when all that is there has been dealt with.")
-@_all(json_option, service_options, store_options)
+@combined(json_option, service_options, store_options)
 def run(once: bool, as_json: bool, **options: Any) -> None:
     """Watch the inbox and other folders, with all services."""
     from forebay_cli import launch, serving
@@ -75,7 +41,7 @@ def run(once: bool, as_json: bool, **options: Any) -> None:
 
 @main.command()
 @click.argument("name", type=click.Choice(SERVICES))
-@_all(service_options, store_options)
+@combined(service_options, store_options)
 def service(name: str, **options: Any) -> None:
     """Run one service, on Kafka and PostgreSQL."""
     from forebay_cli import launch, serving
@@ -84,7 +50,7 @@ def service(name: str, **options: Any) -> None:
 
 
 @main.command()
-@_all(port_option, store_options)
+@combined(port_option, store_options)
 def demo(**options: Any) -> None:
     """Drop the example files in the inbox, and keep watching."""
     from forebay_cli import demonstration, launch
@@ -96,12 +62,13 @@ def demo(**options: Any) -> None:
 @click.argument("paths", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
 @click.option("--format", "format_name", metavar="NAME", help="Read the files as this format.")
 @click.option("--dry-run", is_flag=True, help="Check the files, and store nothing.")
-@_all(set_option, json_option, store_options)
+@combined(set_option, skip_option, json_option, store_options)
 def import_(
     paths: list[Path],
     format_name: str | None,
     dry_run: bool,
     given: dict[str, str],
+    skip_validation: bool,
     as_json: bool,
     **options: Any,
 ) -> None:
@@ -109,6 +76,7 @@ def import_(
     from forebay_cli import ingesting, launch
 
     given |= {"format": format_name} if format_name else {}
+    given |= {"validation": "none"} if skip_validation else {}
     launch.finish(options, ingesting.import_paths, paths, given, dry_run, as_json)
 
 
@@ -119,7 +87,7 @@ def import_(
 @click.option("--since", metavar="TIME", help="Received at or after this ISO 8601 time.")
 @click.option("--until", metavar="TIME", help="Received before this ISO 8601 time.")
 @click.option("--limit", type=click.IntRange(min=1), default=50, show_default=True)
-@_all(json_option, store_options)
+@combined(json_option, store_options)
 def jobs(as_json: bool, limit: int, **options: Any) -> None:
     """List jobs, newest first."""
     from forebay_cli import launch, looking
@@ -130,19 +98,23 @@ def jobs(as_json: bool, limit: int, **options: Any) -> None:
 
 @main.command()
 @click.argument("job")
-@_all(json_option, store_options)
-def show(job: str, as_json: bool, **options: Any) -> None:
+@click.option("--html", is_flag=True, help="Print a page of the highlighted source instead.")
+@click.option("--line", type=click.IntRange(1, 2 * 10**9), default=1, help="A line of that page.")
+@combined(json_option, store_options)
+def show(job: str, html: bool, line: int, as_json: bool, **options: Any) -> None:
     """Print a job's report."""
     from forebay_cli import launch, looking
 
+    if html:
+        launch.finish(options, looking.print_source, job, line)
     launch.finish(options, looking.print_report, job, as_json)
 
 
 @main.command()
 @click.argument("job")
-@click.argument("answers", nargs=-1, required=True, metavar="KEY=VALUE...", callback=_pairs)
+@click.argument("answers", nargs=-1, required=True, metavar="KEY=VALUE...", callback=pairs)
 @click.option("--folder", is_flag=True, help="Answer for the job's whole folder, from now on.")
-@_all(json_option, store_options)
+@combined(json_option, store_options)
 def answer(job: str, answers: dict[str, str], folder: bool, as_json: bool, **options: Any) -> None:
     """Answer a held job's questions, and see it through."""
     from forebay_cli import ingesting, launch
@@ -152,9 +124,26 @@ def answer(job: str, answers: dict[str, str], folder: bool, as_json: bool, **opt
 
 @main.command()
 @click.argument("job")
-@_all(set_option, json_option, store_options)
-def retry(job: str, given: dict[str, str], as_json: bool, **options: Any) -> None:
-    """Run a rejected, unmatched, held or failed job's file again."""
+@combined(set_option, skip_option, json_option, store_options)
+def retry(
+    job: str, given: dict[str, str], skip_validation: bool, as_json: bool, **options: Any
+) -> None:
+    """Run the file of a job that stored nothing again."""
     from forebay_cli import ingesting, launch
 
+    given |= {"validation": "none"} if skip_validation else {}
     launch.finish(options, ingesting.retry_job, job, given, as_json)
+
+
+@main.command()
+@click.option("--forget", nargs=2, metavar="FOLDER KEY", help="Ask this again from now on.")
+@store_options
+def answers(forget: tuple[str, str] | None, **options: Any) -> None:
+    """List the answers that are remembered for folders."""
+    from forebay_cli import launch, looking
+
+    launch.finish(options, looking.print_answers, forget)
+
+
+main.add_command(platform_commands.platforms)
+main.add_command(platform_commands.changes)

@@ -8,7 +8,7 @@ from collections import Counter
 import click
 
 from forebay.jobs import Job, Status
-from forebay.report import answer_command, describe, summary
+from forebay.report import answer_command, describe, previewed, summary
 
 MAX_DETAILS = 10
 QUIET_SECONDS = 1
@@ -40,6 +40,8 @@ def print_job(job: Job, *, as_json: bool, details: bool = False) -> None:
     lines = lines[:MAX_DETAILS]
     if unlisted:
         lines.append(f"and {unlisted:,} more: forebay show {job.id}")
+    if job.preview:
+        lines += previewed(job.preview)
     if job.questions:
         lines.append(f"Check the values, then answer: {answer_command(job)}")
     for line in lines:

@@ -28,6 +28,7 @@ async def run_all(settings: Settings, as_json: bool, listener: socket.socket | N
             assembly.running(
                 *assembly.pipeline(runtime),
                 Sweep(runtime).run(),
+                assembly.pages(runtime),
                 _watch(runtime),
                 run_api(runtime, listening),
             ),
@@ -43,7 +44,7 @@ async def run_once(settings: Settings, as_json: bool) -> int:
         if folder.name != INBOX and not folder.path.is_dir():
             raise UsageError(f"The folder {folder.name!r} is not there: {folder.path}")
     async with assembly.open_bus(settings) as bus, assembly.open_runtime(settings, bus) as runtime:
-        follower = Follower(runtime, as_json)
+        follower = Follower(runtime, as_json, asks=False)
         sql = "SELECT id FROM jobs WHERE NOT reported AND site = $1 ORDER BY rank"
         for left_over in await runtime.db.read(sql, runtime.blobs.site):
             follower.add(left_over["id"])
@@ -69,7 +70,7 @@ def _parts_of(name: str, runtime: Runtime) -> list[assembly.Service]:
             return [_watch(runtime)]
         case "parser":
             check_formats(folder.settings for folder in runtime.settings.folders)
-            return [assembly.parser(runtime)]
+            return [assembly.parser(runtime), assembly.pages(runtime)]
         case "validator":
             return [assembly.validator(runtime)]
         case "writer":

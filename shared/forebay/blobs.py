@@ -14,7 +14,7 @@ from typing import BinaryIO
 from filelock import FileLock
 
 BLOCK_BYTES = 4 << 20
-ABANDONED_SECONDS = 24 * 3600
+STALE_SECONDS = 24 * 3600
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Blobs:
         self.root = root
         # Kept files are as private as the folders that they came from may have been.
         root.mkdir(mode=0o750, parents=True, exist_ok=True)
-        for part in ("incoming", "files", "batches"):
+        for part in ("incoming", "files", "batches", "pages"):
             (root / part).mkdir(exist_ok=True)
         #: Tells this store from others, since several homes may share one database.
         self.site = self._site()
@@ -77,6 +77,16 @@ class Blobs:
                 hashes[size] = digest.hexdigest()
         return hashes
 
+    def copy_of_start(self, name: str, size: int) -> Path:
+        """A file of a snapshot's first bytes, for the caller to remove."""
+        copy = self._incoming(secrets.token_hex(8))
+        shutil.copyfile(self.file(name), copy)
+        os.truncate(copy, size)
+        return copy
+
+    def page(self, name: str) -> Path:
+        return self.root / "pages" / name
+
     def batch(self, name: str) -> Path:
         """Names are `JOB/RANDOM`, so a worker that lost its claim overwrites nothing."""
         return self.root / "batches" / name
@@ -87,10 +97,11 @@ class Blobs:
     def remove_batches(self, job_id: str) -> None:
         shutil.rmtree(self.batch(job_id), ignore_errors=True)
 
-    def remove_abandoned_copies(self) -> None:
-        for path in (self.root / "incoming").iterdir():
+    def remove_stale(self) -> None:
+        """Copies that a killed process left, and cached pages."""
+        for path in (*(self.root / "incoming").iterdir(), *(self.root / "pages").iterdir()):
             with contextlib.suppress(FileNotFoundError):
-                if time.time() - path.stat().st_mtime > ABANDONED_SECONDS:
+                if time.time() - path.stat().st_mtime > STALE_SECONDS:
                     path.unlink()
 
     def _incoming(self, name: str) -> Path:
@@ -103,6 +114,16 @@ class Blobs:
                 marker.write_text(secrets.token_hex(8))
                 sync(marker)
             return marker.read_text()
+
+
+def write_whole(path: Path, text: str) -> None:
+    """Nobody ever sees a part of the file."""
+    draft = path.with_name(f".{secrets.token_hex(8)}")
+    try:
+        draft.write_text(text, encoding="utf-8")
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def sync(path: Path) -> None:

@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from forebay.jobs import Job
 
@@ -13,14 +13,16 @@ class Topic(StrEnum):
     BATCHES = "batches"
     ACCEPTED = "accepted"
     ENDED = "ended"
+    SOURCES = "sources"
     # Forebay only writes these two; they are for other programs to read.
     RESULTS = "results"
     REPORTS = "reports"
 
 
 class Event(BaseModel):
-    """`job` is set on `results` and `reports`."""
+    """`job` is set on `results` and `reports`, and `line` on `sources`."""
 
     version: Literal[1] = 1
-    job_id: str
+    job_id: str = Field(pattern=r"^[\w -]{1,64}$")
     job: Job | None = None
+    line: int | None = Field(None, ge=1, lt=2**31)

@@ -29,6 +29,13 @@ class Findings:
         self, message: str, *, rule: str, line: int | None = None, field: str | None = None
     ) -> None:
         self.error_count += 1
+        if (
+            self.trace
+            and line
+            and line in self.trace.lines
+            and len(self.trace.errors) < MAX_FINDINGS
+        ):
+            self.trace.errors.append(Finding(line=line, field=field, rule=rule, message=message))
         if self._would_list(line):
             self._errors.append(Finding(line=line, field=field, rule=rule, message=message))
         if len(self._errors) >= 2 * MAX_FINDINGS:
@@ -39,13 +46,15 @@ class Findings:
         self, rows: pl.DataFrame, message: pl.Expr, *, rule: str, field: str | None = None
     ) -> None:
         """One error for each of `rows`, which has a `line` column and what `message` needs."""
-        listed = 0
-        if rows.height and self._would_list(rows["line"].min()):
+        listed, total = 0, rows.height
+        if self.trace:
+            rows = rows.filter(rows["line"] >= self.trace.lines.start)
+        if rows.height and (self.trace or self._would_list(rows["line"].min())):
             first = rows.sort("line").head(MAX_FINDINGS)
             listed = first.height
             for line, text in first.select("line", message.alias("message")).iter_rows():
                 self.error(text, rule=rule, line=line, field=field)
-        self.error_count += rows.height - listed
+        self.error_count += total - listed
 
     def warn(
         self, message: str, *, rule: str, line: int | None = None, field: str | None = None

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 from enum import StrEnum
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BaseModel, BeforeValidator, Field
 
@@ -88,6 +88,20 @@ class Remarks(BaseModel):
     questions: list[Question] = Field(default_factory=list)
 
 
+class KindPreview(BaseModel):
+    rows: int
+    first_time: datetime
+    last_time: datetime
+    names: list[str] = Field(description="The first platforms or series.")
+    sample: list[dict[str, Any]] = Field(description="The first rows, in the file's own units.")
+
+
+class Preview(BaseModel):
+    kinds: dict[Kind, KindPreview]
+    new_platforms: list[str]
+    supersedes: list[str] = Field(description="The jobs whose place it would take.")
+
+
 class Job(Remarks):
     id: str
     file: str = Field(description="The path within its folder.")
@@ -100,8 +114,12 @@ class Job(Remarks):
     counts: dict[Kind, int] = Field(description="The rows stored of each kind.")
     tables: dict[str, int]
     settings: dict[str, str] = Field(description="Settings and answers given for this job alone.")
+    privacy: str | None = Field(description="Set once it is committed.")
+    validation_skipped: bool
     dry_run: bool
+    preview: Preview | None = Field(description="What a dry run would have stored.")
     duplicate_of: str | None
     superseded_by: str | None
+    received_by: str
     received_at: datetime
     ended_at: datetime | None

@@ -32,4 +32,9 @@ class Manifest(BaseModel):
     importers: dict[str, Level] = Field(default_factory=dict)
     #: What the importers took from the file's name and settings.
     inputs: dict[str, str] = Field(default_factory=dict)
+    #: The default privacy of each importer that gave rows.
+    privacies: list[str | None] = Field(default_factory=list)
+    declared: Declarations = Field(default_factory=Declarations)
     batches: list[BatchFile] = Field(default_factory=list)
+    #: The names of batches of used spans, from importers that store them.
+    extractions: list[str] = Field(default_factory=list)

@@ -2,7 +2,7 @@
 
 import shlex
 
-from forebay.jobs import Finding, Job, Question, Status
+from forebay.jobs import Finding, Job, Preview, Question, printable
 
 
 def summary(job: Job) -> str:
@@ -20,8 +20,9 @@ def summary(job: Job) -> str:
         return f"{job.progress:.0%}" if job.progress is not None else ""
     counts = ", ".join(f"{count:,} {kind}" for kind, count in job.counts.items() if count)
     warnings = f"; {_count(len(job.warnings), 'warning')}" if job.warnings else ""
-    if job.status == Status.CHECKED:
-        return f"no errors; a dry run stores nothing{warnings}"
+    if job.preview:
+        counts = ", ".join(f"{one.rows:,} {kind}" for kind, one in job.preview.kinds.items())
+        return f"would store {counts or 'no rows'}{warnings}"
     return (counts or "no rows") + warnings
 
 
@@ -29,15 +30,19 @@ def report(job: Job) -> str:
     facts = {
         "Job": job.id,
         "Folder": job.folder,
-        "Received": f"{job.received_at:%Y-%m-%d %H:%M:%S} UTC",
+        "Received": f"{job.received_at:%Y-%m-%d %H:%M:%S} UTC, by {job.received_by}",
         "Size": f"{job.size:,} bytes",
         "SHA-256": job.sha256,
         "Importers": ", ".join(job.importers),
         "Settings": ", ".join(f"{key}={value}" for key, value in job.settings.items()),
+        "Privacy": job.privacy,
+        "Validation": "skipped" * job.validation_skipped,
         "Result": "nothing was stored" if job.errors or job.questions else summary(job),
     }
     lines = [f"{job.file}: {job.status}", ""]
     lines += [f"  {label:<10} {fact}" for label, fact in facts.items() if fact]
+    if job.preview:
+        lines += ["", *previewed(job.preview)]
     if job.errors:
         shown = f", of which the first {len(job.errors):,}" * (job.error_count > len(job.errors))
         lines += ["", f"{_count(job.error_count, 'error')}{shown}:"]
@@ -46,12 +51,30 @@ def report(job: Job) -> str:
         lines += ["", f"{_count(len(job.questions), 'question')}:"]
         lines += [f"  {question.key}: {question.message}" for question in job.questions]
         lines += ["", "Check the values, then answer:", f"  {answer_command(job)}"]
-        if job.folder:
-            lines += [f"Add --folder to answer for all files of {job.folder}, now and later."]
+        lines += ["Add --folder to answer for all files of its folder, now and later."]
     if job.warnings:
         lines += ["", f"{_count(len(job.warnings), 'warning')}:"]
         lines += [f"  {describe(warning)}" for warning in job.warnings]
     return "\n".join(lines) + "\n"
+
+
+def previewed(preview: Preview) -> list[str]:
+    lines = []
+    for kind, one in preview.kinds.items():
+        span = f"{one.first_time:%Y-%m-%d %H:%M:%S} to {one.last_time:%Y-%m-%d %H:%M:%S} UTC"
+        lines.append(f"{one.rows:,} {kind} of {', '.join(one.names)}, {span}:")
+        for row in one.sample:
+            cells = {
+                key: f"{cell:.8g}" if isinstance(cell, float) else cell for key, cell in row.items()
+            }
+            lines.append(
+                "  " + " ".join(f"{k}={cell}" for k, cell in cells.items() if cell is not None)
+            )
+    if preview.new_platforms:
+        lines.append(f"New platforms: {', '.join(preview.new_platforms)}")
+    if preview.supersedes:
+        lines.append(f"It would take the place of job {', '.join(preview.supersedes)}.")
+    return list(map(printable, lines))
 
 
 def answer_command(job: Job) -> str:

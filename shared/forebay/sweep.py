@@ -78,7 +78,7 @@ class Sweep:
 
     async def _remove_leftovers(self) -> None:
         blobs = self._runtime.blobs
-        await asyncio.to_thread(blobs.remove_abandoned_copies)
+        await asyncio.to_thread(blobs.remove_stale)
         if job_ids := await asyncio.to_thread(blobs.jobs_with_batches):
             sql = "SELECT id FROM jobs WHERE id = ANY($1) AND reported"
             for job in await self._runtime.db.read(sql, job_ids):

@@ -8,17 +8,13 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 
 from forebay.errors import OutageError, SetupError
-from forebay.jobs import Remarks, Status
+from forebay.jobs import ON_ITS_WAY, Remarks, Status
 from forebay.ledger.claims import ClaimLostError, claim, hand_on, one_error
 from forebay.ledger.entry import Entry
 from forebay.runtime import MAX_PAUSE_SECONDS, Runtime, is_outage, log, through_outages, topic_for
 
 MAX_FAILURES = 3
 RELEASE_SECONDS = 2
-
-
-class NotYetError(Exception):
-    """An earlier job has to end first. This is not a failure."""
 
 
 class ImporterCrashError(Exception):
@@ -33,29 +29,24 @@ class Stage(ABC):
         self.runtime = runtime
 
     @abstractmethod
-    async def work(self, entry: Entry) -> Status:
-        """Do the stage's work, `hand_on` the job, and return the status that it was left at."""
+    async def work(self, entry: Entry) -> Status | None:
+        """Do the stage's work and `hand_on` the job. Returns the status to announce it at."""
 
 
 async def serve(stage: Stage) -> None:
     """Work until cancelled. Jobs in hand are then given back, to be done again."""
     runtime = stage.runtime
     free_workers = asyncio.Semaphore(runtime.settings.workers)
-    # How often each job had to wait in a row, to space out its next tries.
-    waits: dict[str, int] = {}
 
     async def work_on(entry: Entry) -> None:
         try:
             status = await _attempt(stage, entry)
         finally:
             free_workers.release()
-        times = waits.pop(entry.id, 0)
-        if status in (stage.waiting, Status.RECEIVED):
-            if status == stage.waiting:
-                waits[entry.id] = times + 1
-            await asyncio.sleep(min(0.02 * 2 ** min(times, 10), MAX_PAUSE_SECONDS))
         if status:
             await runtime.announce(entry.id, status)
+        if status and status not in ON_ITS_WAY:
+            await through_outages(partial(_wake_those_waiting, runtime, entry.id))
 
     async with (
         runtime.bus.subscribe(topic_for(stage.waiting)) as events,
@@ -75,6 +66,12 @@ async def serve(stage: Stage) -> None:
             await events.acknowledge()
 
 
+async def _wake_those_waiting(runtime: Runtime, job_id: str) -> None:
+    sql = "SELECT id FROM jobs WHERE waits_for = $1 AND status = 'writing'"
+    for waiting in await runtime.db.read(sql, job_id):
+        await runtime.announce(waiting["id"], Status.WRITING)
+
+
 async def _attempt(stage: Stage, entry: Entry) -> Status | None:
     """The status that the job was left at, or None if it is no longer ours."""
     db = stage.runtime.db
@@ -87,18 +84,20 @@ async def _attempt(stage: Stage, entry: Entry) -> Status | None:
             async with asyncio.timeout(RELEASE_SECONDS):
                 await hand_on(db, entry, stage.waiting)
         raise
-    except Exception as problem:
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as problem:  # a panic in native code is no Exception
         give_back = _after(problem, stage, entry)
+        if is_outage(problem):
+            await asyncio.sleep(MAX_PAUSE_SECONDS)
     try:
         return await through_outages(give_back)
     except ClaimLostError:
         return None
 
 
-def _after(problem: Exception, stage: Stage, entry: Entry) -> Callable[[], Awaitable[Status]]:
+def _after(problem: BaseException, stage: Stage, entry: Entry) -> Callable[[], Awaitable[Status]]:
     leave_at = partial(hand_on, stage.runtime.db, entry)
-    if isinstance(problem, NotYetError):
-        return partial(leave_at, stage.waiting)
     if is_outage(problem):
         log.warning("%s has to wait. %s", entry.file, problem)
         return partial(leave_at, stage.waiting)

@@ -154,3 +154,28 @@ async def test_health_follows_the_database(tmp_path, postgres_server, postgres_u
         assert (await client.get("/healthz")).status_code == 503
         postgres_server.start()
         assert (await client.get("/healthz")).status_code == 200
+
+
+async def test_platforms_are_added_edited_merged_loaded_and_listed(forebay, client):
+    first = (await client.post("/platforms", json={"name": "Heron"})).json()
+    assert (await client.post("/platforms", json={"name": "HERON"})).status_code == 409
+    table = {"file": b"name,type\nTern,Sloop\nGull,\n"}
+    tern, gull = (await client.post("/platforms/csv", files=table)).json()
+    await client.patch(f"/platforms/{first['id']}", json={"nationality": "UK"})
+    await client.post(f"/platforms/{tern['id']}/merge", json={"into": first["id"]})
+    page = (await client.get("/platforms", params={"limit": 1})).json()
+    assert page["items"] == [first | {"nationality": "UK", "type": "Sloop", "synonyms": ["Tern"]}]
+    assert (await client.get("/platforms", params={"cursor": page["next"]})).json()["items"] == [
+        gull
+    ]
+    assert (await client.get(f"/platforms/{tern['id']}")).json() == page["items"][0]
+    assert (await client.get(f"/platforms/{10**30}")).status_code == 404
+    assert {change["who"] for change in (await client.get("/changes")).json()["items"]} == {"api"}
+
+
+async def test_malformed_requests_are_no_server_errors(idle):
+    async with client_of(idle) as client:
+        two = [("file", ("a.csv", b"a")), ("file", ("b.csv", b"b"))]
+        assert (await client.post("/files", files=two)).status_code == 400
+        assert (await client.post("/files", files={"upload": b"a"})).status_code == 422
+        assert (await client.post("/jobs/x/answers", content=b"\xff")).status_code == 422

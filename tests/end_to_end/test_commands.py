@@ -1,9 +1,11 @@
+import os
 import signal
+import subprocess
 from urllib.parse import urlsplit
 
 import pytest
 
-from tests.end_to_end.processes import ended_jobs, never_partial, reaches, state_count
+from tests.end_to_end.processes import FOREBAY, ended_jobs, never_partial, reaches, state_count
 from tests.harness import track
 
 BARE_TABLE = "time,level\n2024-05-01 00:00,1\n"
@@ -130,3 +132,33 @@ async def test_an_import_that_was_killed_is_finished_by_the_next(local, large_tr
         assert local.command("import", path).returncode == 0
         assert await ended_jobs(db, 2) == [("large.rep", "committed"), ("large.rep", "duplicate")]
         assert await state_count(db) == lines
+
+
+def test_on_a_terminal_import_asks_there_and_then(local, tmp_path):
+    for nationality in ("UK", "FR"):
+        local.command("platforms", "add", "HERON", "--nationality", nationality)
+    for minute in (0, 1):
+        (tmp_path / f"{minute}.rep").write_text(track((minute, 1)))
+    ours, theirs = os.openpty()
+    os.write(ours, b"#2\ny\n")
+    command = [FOREBAY, "import", tmp_path / "0.rep", tmp_path / "1.rep"]
+    done = subprocess.run(
+        command, stdin=theirs, stdout=theirs, env=os.environ | local.variables, timeout=60
+    )
+    shown = os.read(ours, 10_000).decode()
+    assert (done.returncode, shown.count("fits 2 platforms")) == (0, 1), shown
+    assert local.command("answers").stdout == f"{tmp_path}/  platform.HERON=#2\n"
+    assert local.command("answers", "--forget", f"{tmp_path}/", "platform.HERON").stdout == ""
+
+
+def test_platforms_are_kept_by_command_and_the_source_is_shown(local):
+    path = local.drop("a.rep", track((0, 1)))
+    [job] = local.jobs_from("import", path, "--skip-validation")
+    assert job["validation_skipped"]
+    assert "REP: platform = HERON" in local.command("show", job["id"], "--html").stdout
+    local.command("platforms", "load", local.drop("fleet.csv", "name,type\nGrey Heron,Sloop\n"))
+    local.command("platforms", "merge", "#1", "2")
+    local.command("platforms", "edit", "2", "--synonym", "GH", "--quadgraph", "GRHN")
+    listed = local.command("platforms", "list").stdout
+    assert listed == "#2 Grey Heron (Sloop); quadgraph: GRHN; also: GH, HERON\n"
+    assert local.jobs_from("changes")[-1]["action"] == "import"

@@ -71,6 +71,8 @@ async def test_files_commit_or_are_reported_and_a_second_drop_is_a_duplicate(clu
         text = (await client.get(f"/jobs/{jobs['bad.rep']['id']}/report")).text
         assert "line 2" in text and "line 4" in text
         assert text == next((cluster.home / "reports").glob("bad.rep.*")).read_text()
+        source = await client.get(f"/jobs/{jobs['bad.rep']['id']}/source", timeout=60)
+        assert '<div class="line wrong" id="L4"' in source.text
         async with cluster.bus as bus, bus.subscribe(Topic.REPORTS) as reports:
             published = {}
             while len(published) < 6:

@@ -172,3 +172,34 @@ async def test_a_time_given_twice_is_stored_once_or_names_both_lines(forebay):
 async def test_track_rows_that_share_a_time_are_all_kept(forebay):
     await forebay.ingest("a.rep", track((0, 1), (0, 2), (0, 2)))
     assert await forebay.depths() == [(0, 1), (0, 2), (0, 2)]
+
+
+async def test_a_track_that_is_renamed_and_then_grows_is_stored_once(forebay):
+    await forebay.ingest("today.rep", track((0, 1)))
+    await forebay.ingest("patrol.rep", track((0, 1)))
+    await forebay.ingest("patrol.rep", track((0, 1), (1, 2)))
+    assert await forebay.depths() == [(0, 1), (1, 2)]
+    await forebay.ingest("patrol.rep", track((0, 3), (1, 2)))
+    assert await forebay.depths() == [(0, 3), (1, 2)]
+
+
+async def test_a_correction_that_is_stored_under_another_name_still_replaces(forebay):
+    await forebay.ingest("a.rep", track((0, 1)))
+    await forebay.ingest("fixed.rep", track((0, 2)))
+    assert (await forebay.ingest("a.rep", track((0, 2)))).status == "duplicate"
+    assert await forebay.depths() == [(0, 2)]
+
+
+async def test_a_copy_of_a_version_that_was_corrected_comes_back_only_by_retry(forebay):
+    await forebay.ingest("a.rep", track((0, 1)))
+    copy = await forebay.ingest("copy.rep", track((0, 1)))
+    await forebay.ingest("a.rep", track((0, 2)))
+    assert await forebay.depths() == [(0, 2)]
+    assert (await forebay.retry(copy)).status == "committed"
+
+
+async def test_a_file_that_kept_stored_values_can_be_told_to_replace_them(forebay):
+    await forebay.ingest("a.csv", gauge((0, 1)))
+    for choice in ("keep", "replace"):
+        await forebay.ingest("b.csv", gauge((0, 2)), on_conflict=choice)
+    assert await forebay.levels() == [(0, 2)]

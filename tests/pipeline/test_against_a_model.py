@@ -22,6 +22,7 @@ class Version:
     status: str = "committed"
     #: For each line, the position of the drop that first gave it.
     ranks: list = field(default_factory=list)
+    twin: "Version | None" = None
 
     @property
     def is_track(self):
@@ -61,13 +62,22 @@ def model(drops):
             twins = [
                 one for one in twins if one.name != new.name and (new.is_track or not came_back)
             ]
-        if is_bad(new) or twins:
-            new.status = "rejected" if is_bad(new) else "duplicate"
+        if is_bad(new):
+            new.status = "rejected"
             continue
-        new.ranks = [rank] * len(new.lines)
-        if last and new.lines[: len(last.lines)] == last.lines:
-            new.ranks[: len(last.lines)] = last.ranks
-            last.status = "superseded"
+        previous = ([None] + [one for one in own if one.status != "rejected"])[-1]
+        if twins:
+            new.status, new.twin = "duplicate", twins[0]
+            if twins[0].name == new.name:
+                continue
+        else:
+            new.ranks = [rank] * len(new.lines)
+            # A file may also have grown from a copy, whose rows are stored under another name.
+            for old in (last, previous and previous.twin):
+                if old and old.status == "committed" and new.lines[: len(old.lines)] == old.lines:
+                    new.ranks[: len(old.lines)] = old.ranks
+                    old.status = "superseded"
+                    break
         for old in accepted:
             if new.is_track and new.overlaps(old):
                 old.status = "superseded"

@@ -138,9 +138,28 @@ async def test_a_series_keeps_its_first_unit(forebay):
 async def test_a_unit_that_cannot_be_converted_is_asked(forebay, unit):
     await forebay.ingest("a.csv", gauge((0, 1)))
     job = await forebay.ingest("b.csv", gauge((1, 250), unit=unit))
-    assert [question.key for question in job.questions] == ["unit.level"]
-    await forebay.answer(job, **{"unit.level": "cm"})
+    key = f"unit.level:{unit}".rstrip(":")
+    assert [question.key for question in job.questions] == [key]
+    await forebay.answer(job, **{key: "cm"})
     assert await forebay.levels() == [(0, 1), (1, 2.5)]
+
+
+async def test_a_setting_never_overrides_the_unit_that_a_file_states(forebay):
+    await forebay.ingest("a.csv", gauge((0, 1)))
+    job = await forebay.ingest("b.csv", gauge((1, 14.7), unit="psi"), **{"unit.level": "m"})
+    assert job.status == "held"
+
+
+async def test_a_wrong_unit_is_corrected_by_importing_the_file_again(forebay):
+    for unit in ("mb", "m"):
+        await forebay.ingest("a.csv", gauge((0, 1), unit=""), **{"unit.level": unit})
+    assert await forebay.db.read("SELECT value, unit FROM readings") == [{"value": 1, "unit": "m"}]
+
+
+async def test_only_what_was_asked_is_remembered_for_a_folder(forebay):
+    job = await forebay.ingest("a.csv", BARE_TABLE, folder="inbox")
+    with pytest.raises(UsageError, match="did not ask"):
+        await forebay.answer(job, for_folder=True, format="csv")
 
 
 async def test_a_series_without_a_unit_takes_one_only_when_told(forebay):

@@ -130,12 +130,25 @@ async def test_a_file_is_not_taken_while_it_is_being_written(home, monkeypatch):
 
 async def test_text_that_ends_in_mid_line_waits_longer(home):
     async with watching(home, patience_seconds=60) as forebay:
+        os.utime(drop(home / "inbox/whole.rep", track((1, 1))), (100, 100))
         drop(home / "inbox/cut.rep", track((0, 125))[:-2])
-        drop(home / "inbox/whole.rep", track((1, 1)))
         assert [job.file for job in await jobs_when_there_are(1, forebay)] == ["whole.rep"]
         drop(home / "inbox/cut.rep", track((0, 125)))
         await jobs_when_there_are(2, forebay)
         assert await forebay.depths() == [(0, 125), (1, 1)]
+
+
+async def test_a_file_that_waits_longer_keeps_its_place_before_newer_ones(home):
+    drop(home / "inbox/1-old.csv", gauge((0, 1)).rstrip())
+    drop(home / "inbox/2-corrected.csv", gauge((0, 2)))
+    jobs = await taken_once(home, patience_seconds=1)
+    assert [job.file for job in jobs] == ["1-old.csv", "2-corrected.csv"]
+
+
+async def test_a_very_long_path_is_taken_like_any_other(home, db_target):
+    name = "/".join(os.urandom(100).hex() for _ in range(16))
+    drop(home / "inbox" / name, track((0, 1)))
+    assert [job.file for job in await taken_once(home, db_target)] == [name]
 
 
 async def test_files_are_found_where_no_change_events_arrive(home, monkeypatch):

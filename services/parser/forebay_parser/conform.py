@@ -5,6 +5,7 @@ from pathlib import PurePosixPath
 import polars as pl
 
 from forebay.file_settings import MAX_NAME_LENGTH, UNIT_PREFIX
+from forebay.jobs import Kind
 from forebay.records import COLUMNS, NAME, TIME
 from forebay.sdk import Batch, InputFile
 
@@ -22,11 +23,29 @@ def _with_time(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.with_columns(time=pl.coalesce(*times, pl.lit(0, TIME)))
 
 
+def _sound(rows: pl.DataFrame, kind: Kind, file: InputFile) -> pl.DataFrame:
+    """Whatever a plug-in gives, no NaN, infinity, minus zero or row without a time is stored."""
+    for column in (column for column in rows if column.dtype.is_float()):
+        if not column.is_finite().all():
+            message = pl.lit("The number is infinite.")
+            wrong = rows.filter(column.is_infinite())
+            file.findings.errors(wrong, message, rule="number", field=column.name)
+            rows = rows.with_columns(column.fill_nan(None))
+        if (column == 0).any():
+            value = pl.col(column.name)
+            rows = rows.with_columns(pl.when(value == 0).then(0.0).otherwise(value).name.keep())
+    if rows["time"].has_nulls():
+        timeless = rows.filter(pl.col("time").is_null())
+        file.findings.errors(timeless, pl.lit("The row has no time."), rule="time", field="time")
+    return rows.drop_nulls("value") if kind == "readings" else rows
+
+
 def conformed(batch: Batch, file: InputFile, settings: dict[str, str]) -> pl.DataFrame:
     columns = COLUMNS[batch.kind]
     if strangers := [name for name in batch.rows.columns if name not in columns]:
         raise ValueError(f"{batch.kind} have no column {strangers[0]!r}")
     rows = _with_time(batch.rows) if "start_time" in columns else batch.rows
+    rows = _sound(rows, batch.kind, file)
     rows = rows.select(
         rows[name].cast(kind)
         for name, kind in columns.items()

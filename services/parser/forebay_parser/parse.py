@@ -3,14 +3,22 @@
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from forebay.batches import write_batches
+import polars as pl
+
+from forebay.batches import write_batches, write_frame
 from forebay.blobs import Blobs
 from forebay.errors import FileError
 from forebay.manifest import BatchFile, Manifest
 from forebay.sdk import ColumnImporter, InputFile
+from forebay.trace import Trace
 from forebay_parser.conform import conformed
 from forebay_parser.matching import format_names, importers_for
 from forebay_parser.request import Parsed, Request
+
+_EXTRACTION = {
+    **dict.fromkeys(("line", "start_column", "end_column"), pl.Int32()),
+    **dict.fromkeys(("text", "importer", "field", "value"), pl.String()),
+}
 
 
 def parse(request: Request, on_progress: Callable[[float], None]) -> Parsed:
@@ -26,16 +34,25 @@ def parse(request: Request, on_progress: Callable[[float], None]) -> Parsed:
             _run(importer, file, request, manifest)
     except FileError as fault:
         file.findings.error(str(fault), rule=fault.rule, line=fault.line, field=fault.field)
-    manifest.inputs = file.inputs
+    manifest.inputs, manifest.declared = file.inputs, file.declared
     return Parsed(manifest=manifest, remarks=file.findings.remarks())
 
 
 def _run(importer: ColumnImporter, file: InputFile, request: Request, manifest: Manifest) -> None:
     blobs = Blobs(request.blobs)
     writing: Future[list[BatchFile]] | None = None
+    trace = Trace(range(1, 2**31), importer.name) if importer.stores_extractions else None
+    file.findings.trace, batches_before = trace, len(manifest.batches)
+
+    def store_spans() -> None:
+        if trace and (spans := trace.drain()) and not file.findings.error_count:
+            rows = pl.DataFrame(spans, schema=_EXTRACTION, orient="row")
+            manifest.extractions.append(write_frame(blobs, request.job_id, rows))
+
     # Each batch is written while the next is read.
     with ThreadPoolExecutor(1) as background:
         for batch in importer.read(file):
+            store_spans()
             # After an error the rest is read only to list further errors.
             if batch.rows.height and not file.findings.error_count:
                 rows = conformed(batch, file, request.settings)
@@ -44,6 +61,9 @@ def _run(importer: ColumnImporter, file: InputFile, request: Request, manifest: 
                     write_batches, blobs, request.job_id, batch.kind, importer.name, rows
                 )
         manifest.batches += writing.result() if writing else []
+    store_spans()
+    if len(manifest.batches) > batches_before:
+        manifest.privacies.append(importer.privacy)
 
 
 def _as_part(

@@ -8,13 +8,20 @@ from forebay.jobs import Remarks
 from forebay.manifest import Manifest
 
 
-class Request(BaseModel):
-    job_id: str
+class FileRequest(BaseModel):
     name: str
     path: Path
-    blobs: Path
     plugins: list[Path]
     settings: dict[str, str]
+
+
+class Request(FileRequest):
+    job_id: str
+    blobs: Path
+
+
+class PageRequest(FileRequest):
+    first_line: int
 
 
 class Parsed(BaseModel):

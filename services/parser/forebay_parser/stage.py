@@ -2,19 +2,16 @@
 
 import asyncio
 import contextlib
-import os
-import shutil
-from pathlib import Path
 
 from forebay.errors import OutageError
 from forebay.jobs import Status
 from forebay.ledger.claims import hand_on, note_progress
 from forebay.ledger.entry import Entry
-from forebay.ledger.queries import snapshot_holding
 from forebay.ledger.resume import settings_for
 from forebay.processes.pool import Pool
 from forebay.runtime import Runtime
 from forebay.worker import Stage, serve
+from forebay_parser.kept_file import kept_file
 from forebay_parser.request import Parsed, Request
 
 PROGRESS_SECONDS = 0.5
@@ -37,15 +34,16 @@ class Parser(Stage):
         self._pool = pool
 
     async def work(self, entry: Entry) -> Status:
-        request = Request(
-            job_id=entry.id,
-            name=entry.file,
-            path=await self._kept_file(entry),
-            blobs=self.runtime.blobs.root,
-            plugins=self.runtime.settings.plugin_folders,
-            settings=await settings_for(self.runtime, entry),
-        )
-        parsed = await self._parse_with_progress(entry, request)
+        async with kept_file(self.runtime, entry) as path:
+            request = Request(
+                job_id=entry.id,
+                name=entry.file,
+                path=path,
+                blobs=self.runtime.blobs.root,
+                plugins=self.runtime.settings.plugin_folders,
+                settings=await settings_for(self.runtime, entry),
+            )
+            parsed = await self._parse_with_progress(entry, request)
         if not parsed.remarks.errors:
             status = Status.VALIDATING
         else:
@@ -56,6 +54,7 @@ class Parser(Stage):
             entry,
             status,
             manifest=parsed.manifest,
+            parsed_with=request.settings,
             remarks=parsed.remarks,
             importers=list(parsed.manifest.importers),
         )
@@ -71,14 +70,3 @@ class Parser(Stage):
         finally:
             parsing.cancel()
             await asyncio.wait([parsing])
-
-    async def _kept_file(self, entry: Entry) -> Path:
-        blobs = self.runtime.blobs
-        if entry.bytes_kept_by is None:
-            return blobs.file(entry.id)
-        longer = blobs.file(await snapshot_holding(self.runtime.db.read, entry.id))
-        copy = blobs.batch(f"{entry.id}/{entry.token}")
-        copy.parent.mkdir(exist_ok=True)
-        await asyncio.to_thread(shutil.copyfile, longer, copy)
-        os.truncate(copy, entry.size)
-        return copy

@@ -4,10 +4,10 @@ import numpy as np
 import polars as pl
 
 from forebay.findings import Findings
-from forebay.records import COLUMNS
+from forebay.records import COLUMNS, NAME
+from forebay.units import KNOT_M_S
 
 EARTH_RADIUS_M = 6_371_000
-KNOT_M_S = 1852 / 3600
 
 MAX_DEVIATION_DEG = 90
 MAX_SPEED_FACTOR = 10
@@ -70,6 +70,10 @@ class TrackContinuity:
 
 
 def _with_all_columns(rows: pl.DataFrame) -> pl.DataFrame:
+    if details := [name for name in ("nationality", "identifier") if name in rows]:
+        # Two ships of one name are two tracks.
+        name = pl.concat_str("platform", *details, separator=" ", ignore_nulls=True)
+        rows = rows.with_columns(platform=name.cast(NAME))
     return pl.DataFrame(
         (rows[name] if name in rows else pl.Series(name).clear(rows.height)).cast(dtype)
         for name, dtype in _SCHEMA.items()

@@ -41,7 +41,7 @@ class RepeatScan:
 
 
 def without_repeats(
-    batches: Callable[[], Iterator[pl.DataFrame]], count: int, on_repeat: str, findings: Findings
+    batches: Sequence[Callable[[], pl.DataFrame]], count: int, on_repeat: str, findings: Findings
 ) -> Iterator[pl.DataFrame]:
     """The `count` readings regrouped by time, each series and time once."""
     equal = different = 0
@@ -86,19 +86,27 @@ def _conflict(rows: pl.DataFrame) -> pl.Expr:
 
 
 def _grouped_by_time(
-    batches: Callable[[], Iterator[pl.DataFrame]], count: int
+    batches: Sequence[Callable[[], pl.DataFrame]], count: int
 ) -> Iterator[pl.DataFrame]:
     """Repeats share a time, so they meet in one group, and no group is much over GROUP_ROWS."""
-    groups = math.ceil(count / GROUP_ROWS)
-    edges = pl.Series(dtype=pl.Int64)
-    if groups > 1:
-        step = max(1, GROUP_ROWS // SAMPLED_TIMES_PER_GROUP)
-        sample = pl.concat([rows["time"].gather_every(step) for rows in batches()]).sort()
-        edges = sample.gather_every(math.ceil(sample.len() / groups)).slice(1).to_physical()
+    step = max(1, GROUP_ROWS // SAMPLED_TIMES_PER_GROUP)
+    samples, spans = [], []
+    for load in batches:
+        times = load()["time"].to_physical()
+        samples.append(times.gather_every(step))
+        spans.append(times.to_frame().select(first=pl.min("time"), last=pl.max("time")).row(0))
+    sample = pl.concat(samples).sort()
+    edges = sample.gather_every(math.ceil(sample.len() / math.ceil(count / GROUP_ROWS))).slice(1)
     bounds = [-(2**63), *edges.unique(maintain_order=True), 2**63 - 1]
     for start, end in itertools.pairwise(bounds):
         within = pl.col("time").to_physical().is_between(start, end, closed="left")
-        yield pl.concat([rows.filter(within) for rows in batches()], how="diagonal")
+        # In a file that is roughly in order, each group needs only a few of the batches.
+        if parts := [
+            load().filter(within)
+            for load, (first, last) in zip(batches, spans, strict=True)
+            if first < end and last >= start
+        ]:
+            yield pl.concat(parts, how="diagonal")
 
 
 def _present(names: Sequence[str], rows: pl.DataFrame) -> list[str]:

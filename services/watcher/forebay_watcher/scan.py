@@ -1,6 +1,7 @@
 """Lists the files of a folder. The scan is the truth; change events only make it come sooner."""
 
 import fnmatch
+import hashlib
 import os
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -9,6 +10,9 @@ from typing import NamedTuple
 
 from forebay.jobs import printable
 from forebay.settings import Folder, Settings
+
+# PostgreSQL cannot index much longer text.
+MAX_ORIGIN_LENGTH = 500
 
 # What editors, browsers, copying programs and file managers leave about.
 _IGNORED = (
@@ -26,7 +30,10 @@ class Found(NamedTuple):
 
     @property
     def origin(self) -> str:
-        return printable(self.path)
+        origin = printable(self.path)
+        if len(origin) > MAX_ORIGIN_LENGTH:
+            return f"{origin[:MAX_ORIGIN_LENGTH]}#{hashlib.sha256(origin.encode()).hexdigest()}"
+        return origin
 
     @property
     def signature(self) -> str:

@@ -13,7 +13,7 @@ from forebay.blobs import Snapshot
 from forebay.jobs import printable
 from forebay.ledger.intake import Arrival, Refusal, receive
 from forebay.ledger.resume import resume_answered
-from forebay.runtime import Runtime, log, through_outages
+from forebay.runtime import Runtime, is_outage, log, through_outages
 from forebay.settings import INBOX
 from forebay_watcher.mover import Mover
 from forebay_watcher.scan import Found, own_paths, scan, signature_of
@@ -98,8 +98,22 @@ class Watcher:
             await self._scan()
         # One reading of the clock, so that files found together are ranked together.
         now = time.monotonic()
+        waiting: set[str] = set()
         for pending in sorted(self._pending.values(), key=lambda pending: pending.found.order):
-            await self._advance(pending, now - pending.still_since)
+            found = pending.found
+            if found.folder.name in waiting:
+                continue
+            try:
+                # Newer files wait too, or an older one would outrank its own correction.
+                if await self._must_wait(pending, now - pending.still_since):
+                    waiting.update([found.folder.name] if found.status.st_size else [])
+                else:
+                    await self._receive(pending)
+            except Exception as problem:
+                if is_outage(problem):
+                    raise
+                self._say_once(f"{found.origin} cannot be taken: {problem}. Forebay keeps trying.")
+                self._drop_copy(self._pending.pop(found.origin, pending))
 
     async def _scan(self) -> None:
         self._changed.clear()
@@ -129,24 +143,30 @@ class Watcher:
         if now - pending.first_seen > RESTLESS_SECONDS:
             self._say_once(f"{found.origin} keeps changing. It is taken once it is still.")
 
-    async def _advance(self, pending: Pending, still_for: float) -> None:
+    async def _must_wait(self, pending: Pending, still_for: float) -> bool:
         found, settle = pending.found, self._settings.settle_seconds
         large = found.status.st_size >= EARLY_COPY_BYTES
         if large and pending.may_copy_early and self._is_still(pending):
             pending.may_copy_early = False
             pending.early_copy = await self._take(found)
         if still_for < settle:
-            return
+            return True
         if pending.wait is None:
             pending.wait = await asyncio.to_thread(seconds_to_wait, found, self._settings)
         # A file that arrives with an old time was finished elsewhere.
         age = max(still_for, time.time() - found.status.st_mtime)
-        if age < pending.wait or not self._is_still(pending):
+        return age < pending.wait and self._is_still(pending)
+
+    async def _receive(self, pending: Pending) -> None:
+        found = pending.found
+        if pending.wait is None or not self._is_still(pending):
             return
         pending.early_copy = taken = pending.early_copy or await self._take(found)
         if not is_unchanged(found):
             return
-        arrival = Arrival(found.relative, found.origin, found.folder, signature=found.signature)
+        arrival = Arrival(
+            found.relative, found.origin, found.folder, who="watcher", signature=found.signature
+        )
         entry = await through_outages(partial(receive, self._runtime, arrival, taken))
         self._seen[found.origin] = found.signature
         del self._pending[found.origin]

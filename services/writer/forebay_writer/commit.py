@@ -6,15 +6,19 @@ from collections.abc import Iterator
 import polars as pl
 
 from forebay.background import one_ahead
+from forebay.batches import read_frame
 from forebay.blobs import Blobs
 from forebay.findings import Findings
 from forebay.jobs import Kind, Status
+from forebay.ledger.changes import record_change
 from forebay.ledger.entry import Entry
 from forebay.store.database import Transaction
 from forebay_writer.contents import contents_of
 from forebay_writer.incoming import Incoming, name_columns
-from forebay_writer.names import in_series_units, resolve_sensors, resolve_series
+from forebay_writer.privacy import privacy_of
 from forebay_writer.readings import ReadingsWriter, withdraw_readings
+from forebay_writer.sensors import SensorResolver
+from forebay_writer.series import in_series_units, resolve_series
 from forebay_writer.tracks import (
     Extent,
     extent_of,
@@ -23,7 +27,7 @@ from forebay_writer.tracks import (
     whole_span,
     withdraw_tracks,
 )
-from forebay_writer.versions import trace_lineage, unchanged_lines
+from forebay_writer.versions import overrules, trace_lineage, unchanged_lines
 
 
 class Commit:
@@ -41,6 +45,7 @@ class Commit:
         self.columns: dict[str, object] = {}
         #: Other jobs that this one ends.
         self.superseded: list[str] = []
+        self.new_platforms: list[str] = []
 
     async def run(self) -> Status:
         """After `held`, the transaction must be rolled back."""
@@ -49,16 +54,16 @@ class Commit:
             await transaction.lock(name)
         lineage = await trace_lineage(transaction, self._blobs, entry, incoming)
         if lineage.duplicate_of:
-            self.columns["duplicate_of"] = lineage.duplicate_of.id
-            return Status.DUPLICATE
+            return await self._end_as_duplicate(lineage.duplicate_of)
         if lineage.contained_in:
             self.columns["superseded_by"] = lineage.contained_in.id
             return Status.SUPERSEDED
-        await self._resolve_names()
-        grown_from = lineage.grown_from
-        if grown_from and grown_from.size == entry.size and not await self._shares_keys(grown_from):
-            grown_from = None  # The same bytes, given for another station.
-        extent = extent_of(incoming)
+        await self._resolve_names(lineage.grown_from)
+        self.columns["privacy"] = await privacy_of(transaction, incoming.manifest, self.findings)
+        if self.findings.questions:
+            return Status.HELD
+        grown_from, in_place = await self._growth(lineage.grown_from)
+        extent = extent_of(self._names)
         overlap = await weigh_overlap(
             transaction, entry, extent, grown_from, self._on_conflict, self.findings
         )
@@ -69,7 +74,6 @@ class Commit:
         if overlap.replaced_by:
             self.columns["superseded_by"] = overlap.replaced_by.id
             return Status.SUPERSEDED
-        in_place = await unchanged_lines(grown_from, incoming) if grown_from else 0
         if grown_from:
             await self._take_over(grown_from, after_line=in_place)
         await self._store(in_place, overlap.kept)
@@ -79,34 +83,78 @@ class Commit:
         if grown_from and in_place:
             await self._forget_spans(grown_from)
         await self._record_spans()
+        await self._store_extractions(in_place)
+        await self._record_change()
         for held in lineage.held_prefixes:
             await self._supersede(held)
         self.columns["chain"] = grown_from.chain if grown_from and in_place else entry.rank
         self.columns["track_start"], self.columns["track_end"] = whole_span(extent)
         return Status.COMMITTED
 
-    async def _resolve_names(self) -> None:
-        settings = self._incoming.manifest.settings
-        for kind, names in sorted(self._incoming.names.items(), key=lambda pair: pair[0]):
-            if kind == "readings":
-                resolved = await resolve_series(self._transaction, names, settings, self.findings)
-            else:
-                resolved = await resolve_sensors(self._transaction, names)
-            self._names[kind] = resolved
+    async def _end_as_duplicate(self, twin: Entry) -> Status:
+        """Another file has these rows, but this one's earlier tracks must still give way."""
+        entry, sql = self._entry, "SELECT 1 FROM jobs WHERE origin = $1 AND status = 'committed'"
+        may_replace = self._incoming.track_kinds and twin.origin != entry.origin
+        if may_replace and await self._transaction.execute(f"{sql} LIMIT 1", entry.origin):
+            await self._resolve_names()
+            overlap = await weigh_overlap(
+                self._transaction,
+                entry,
+                extent_of(self._names),
+                None,
+                self._on_conflict,
+                self.findings,
+            )
+            if self.findings.questions:
+                return Status.HELD
+            for old in overlap.replaced:
+                await self._take_over(old, after_line=0)
+        self.columns["duplicate_of"] = twin.id
+        return Status.DUPLICATE
 
-    async def _shares_keys(self, other: Entry) -> bool:
+    async def _resolve_names(self, replacing: Entry | None = None) -> None:
+        transaction, names, manifest = (
+            self._transaction,
+            self._incoming.names,
+            self._incoming.manifest,
+        )
+        if kinds := self._incoming.track_kinds:
+            sensors = SensorResolver(transaction, manifest, self.findings, self._entry.received_by)
+            resolved = await sensors.resolve([names[kind] for kind in kinds])
+            self._names = dict(zip(kinds, resolved, strict=False))
+            self.new_platforms = sensors.created
+        if "readings" in names:
+            self._names["readings"] = await resolve_series(
+                transaction,
+                names["readings"],
+                manifest.settings,
+                self.findings,
+                replacing.rank if replacing else 0,
+            )
+
+    async def _growth(self, old: Entry | None) -> tuple[Entry | None, int]:
+        """The version that this one continues, and up to which line its rows stay in place."""
+        if old is None:
+            return None, 0
         sql = "SELECT kind, key_id FROM spans WHERE job = $1"
-        theirs = {tuple(row.values()) for row in await self._transaction.execute(sql, other.rank)}
+        theirs = {tuple(row.values()) for row in await self._transaction.execute(sql, old.rank)}
         ours = {(kind, key) for kind, names in self._names.items() for key in names["key_id"]}
-        return not theirs or not theirs.isdisjoint(ours)
+        if theirs and theirs.isdisjoint(ours) and old.size == self._entry.size:
+            return None, 0  # The same bytes, given for another station.
+        # After a merge or another answer, the same names can mean other sensors than before.
+        if not theirs <= ours or overrules(self._incoming, old):
+            return old, 0
+        return old, await unchanged_lines(old, self._incoming)
 
     async def _take_over(self, old: Entry, after_line: int) -> None:
         """Supersede a version, removing the rows after a line of all its chain."""
         if not after_line or (old.contents and after_line < old.contents.last_line):
-            sql = "SELECT rank FROM jobs WHERE origin = $1 AND rank >= $2 AND chain = $2"
-            ranks = [
-                row["rank"] for row in await self._transaction.execute(sql, old.origin, old.chain)
-            ]
+            chain = await self._transaction.execute(
+                "SELECT rank FROM jobs WHERE chain = $1", old.chain
+            )
+            ranks = [row["rank"] for row in chain]
+            sql = "DELETE FROM extractions_rows WHERE job = ANY($1) AND line > $2"
+            await self._transaction.execute(sql, ranks, after_line)
             for kind in old.counts:
                 if kind == "readings":
                     await withdraw_readings(self._transaction, old, ranks, after_line)
@@ -124,6 +172,26 @@ class Commit:
             spans = names.group_by("key_id").agg(pl.min("first_time"), pl.max("last_time"))
             job = pl.lit(self._entry.rank, pl.Int64)
             await self._transaction.insert("spans", spans.with_columns(job=job, kind=pl.lit(kind)))
+
+    async def _store_extractions(self, after_line: int) -> None:
+        for name in self._incoming.manifest.extractions:
+            spans = await asyncio.to_thread(read_frame, self._blobs, name)
+            spans = spans.filter(pl.col("line") > after_line)
+            job = pl.lit(self._entry.rank, pl.Int64)
+            await self._transaction.insert("extractions_rows", spans.with_columns(job=job))
+
+    async def _record_change(self) -> None:
+        entry = self._entry
+        details = {
+            "counts": self.columns["counts"],
+            "settings": entry.parsed_with,
+            "new_platforms": self.new_platforms,
+            "supersedes": self.superseded,
+        }
+        told = {key: value for key, value in details.items() if value}
+        await record_change(
+            self._transaction, entry.received_by, "import", entry.file, told, entry.id
+        )
 
     async def _supersede(self, old: Entry) -> None:
         await self._transaction.execute(
@@ -146,7 +214,7 @@ class Commit:
         counts: dict[Kind, int] = {}
         try:
             for kind in self._names:
-                counts[kind] = sum(b.rows for b in incoming.manifest.batches if b.kind == kind)
+                counts[kind] = incoming.row_count(kind)
                 if kind == "readings":
                     await self._store_readings(after_line)
                 else:

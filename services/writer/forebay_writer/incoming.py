@@ -32,6 +32,9 @@ class Incoming:
     def track_kinds(self) -> list[Kind]:
         return [kind for kind in self.names if kind != "readings"]
 
+    def row_count(self, kind: Kind) -> int:
+        return sum(batch.rows for batch in self.manifest.batches if batch.kind == kind)
+
     def frames(self, kind: Kind | None = None) -> Iterator[pl.DataFrame]:
         for batch in self.manifest.batches:
             if kind in (None, batch.kind):

@@ -2,16 +2,17 @@
 
 import asyncio
 import re
-import secrets
 from functools import partial
 from pathlib import Path, PurePosixPath
 
+from forebay.blobs import write_whole
 from forebay.bus import Bus
 from forebay.errors import NotFoundError
 from forebay.events import Event, Topic
-from forebay.jobs import NEEDS_ATTENTION, SUCCEEDED, Job
+from forebay.jobs import NEEDS_ATTENTION, SUCCEEDED, Job, Status
 from forebay.ledger.entry import Entry
 from forebay.ledger.queries import find_entry
+from forebay.ledger.resume import resume_if_answered
 from forebay.report import report, summary
 from forebay.runtime import Runtime, log, through_outages
 
@@ -43,6 +44,8 @@ async def _report(runtime: Runtime, outlet: Bus, job_id: str) -> None:
     entry = await find_entry(runtime.db, job_id)
     if entry.reported or not entry.ended:
         return
+    if entry.status == Status.HELD and await resume_if_answered(runtime, entry):
+        return
     job = entry.as_job()
     await asyncio.to_thread(_tidy, runtime, entry, job)
     lists = ("errors", "warnings", "questions")
@@ -64,9 +67,7 @@ def _tidy(runtime: Runtime, entry: Entry, job: Job) -> None:
     path = report_path(runtime.settings.reports, job)
     if job.status in NEEDS_ATTENTION:
         path.parent.mkdir(exist_ok=True)
-        draft = path.with_name(f".{secrets.token_hex(8)}")
-        draft.write_text(report(job), encoding="utf-8")
-        draft.replace(path)
+        write_whole(path, report(job))
     else:
         path.unlink(missing_ok=True)
         # Not for the others: they may be going round again already. The sweep clears up for them.

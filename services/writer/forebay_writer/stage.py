@@ -6,11 +6,13 @@ import contextlib
 from forebay.jobs import Status
 from forebay.ledger.claims import hand_on
 from forebay.ledger.entry import Entry
+from forebay.ledger.queries import find_entry
 from forebay.runtime import Runtime
 from forebay.worker import Stage, serve
 from forebay_writer.commit import Commit
 from forebay_writer.incoming import Incoming
-from forebay_writer.turn import require_turn
+from forebay_writer.preview import preview_of
+from forebay_writer.turn import job_to_wait_for
 
 
 class _RollBackError(Exception):
@@ -24,12 +26,14 @@ async def run_writer(runtime: Runtime) -> None:
 class Writer(Stage):
     waiting = working = Status.WRITING
 
-    async def work(self, entry: Entry) -> Status:
+    async def work(self, entry: Entry) -> Status | None:
         assert entry.manifest
         db, blobs = self.runtime.db, self.runtime.blobs
-        await require_turn(self.runtime, entry)
+        if earlier := await job_to_wait_for(self.runtime, entry):
+            await hand_on(db, entry, Status.WRITING, waits_for=earlier)
+            # Its end wakes this job, unless it came before we had said that we wait.
+            return Status.WRITING if (await find_entry(db, earlier)).ended else None
         incoming = await asyncio.to_thread(Incoming, blobs, entry.manifest)
-        privacy = entry.manifest.settings.get("privacy")
         # A dry run does all the work too, since only that finds every question.
         with contextlib.suppress(_RollBackError):
             async with db.transaction() as transaction:
@@ -38,12 +42,12 @@ class Writer(Stage):
                 remarks = commit.findings.remarks()
                 if entry.dry_run or status == Status.HELD:
                     raise _RollBackError
-                columns = {**commit.columns, "remarks": remarks, "privacy": privacy}
-                await hand_on(transaction, entry, status, **columns)
+                await hand_on(transaction, entry, status, remarks=remarks, **commit.columns)
             for job_id in commit.superseded:
                 await self.runtime.announce(job_id, Status.SUPERSEDED)
             return status
-        if status not in (Status.HELD, Status.DUPLICATE):
-            status = Status.CHECKED
-        twin = commit.columns.get("duplicate_of")
-        return await hand_on(db, entry, status, remarks=remarks, duplicate_of=twin)
+        if status in (Status.HELD, Status.DUPLICATE):
+            twin = commit.columns.get("duplicate_of")
+            return await hand_on(db, entry, status, remarks=remarks, duplicate_of=twin)
+        preview = preview_of(incoming, commit.new_platforms, commit.superseded)
+        return await hand_on(db, entry, Status.CHECKED, remarks=remarks, preview=preview)

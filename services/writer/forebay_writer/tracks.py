@@ -1,5 +1,6 @@
 """Track rows: which other versions of a file they replace, and putting them in and taking out."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -9,7 +10,6 @@ from forebay.findings import Findings
 from forebay.jobs import Kind
 from forebay.ledger.entry import Entry
 from forebay.store.database import Transaction, as_time
-from forebay_writer.incoming import Incoming
 
 Extent = dict[str, tuple[datetime, datetime]]
 
@@ -22,11 +22,11 @@ class Overlap:
     kept: list[Extent] = field(default_factory=list)
 
 
-def extent_of(incoming: Incoming) -> Extent:
-    """Each platform's first and last time."""
+def extent_of(resolved: Mapping[Kind, pl.DataFrame]) -> Extent:
+    """Each platform's first and last time, by its label."""
     extent: Extent = {}
-    for kind in incoming.track_kinds:
-        spans = incoming.names[kind].select("platform", "first_time", "last_time")
+    for names in (names for kind, names in resolved.items() if kind != "readings"):
+        spans = names.select("platform_label", "first_time", "last_time")
         for platform, first, last in spans.iter_rows():
             known_first, known_last = extent.get(platform, (first, last))
             extent[platform] = (min(first, known_first), max(last, known_last))
@@ -78,7 +78,7 @@ def outside(rows: pl.DataFrame, names: pl.DataFrame, kept: list[Extent]) -> pl.D
         spans = pl.DataFrame(
             [
                 (key, *extent[platform])
-                for key, platform in names.select("key_id", "platform").iter_rows()
+                for key, platform in names.select("key_id", "platform_label").iter_rows()
                 if platform in extent
             ],
             schema={"key_id": pl.Int32, "start": rows["time"].dtype, "end": rows["time"].dtype},
@@ -107,9 +107,9 @@ async def withdraw_tracks(
 
 async def _stored_extent(transaction: Transaction, entry: Entry) -> Extent:
     rows = await transaction.execute(
-        "SELECT n.platform, min(s.first_time) AS first, max(s.last_time) AS last"
+        "SELECT n.platform_label AS platform, min(s.first_time) AS first, max(s.last_time) AS last"
         " FROM spans s JOIN sensor_names n ON n.sensor_id = s.key_id"
-        " WHERE s.job = $1 AND s.kind <> 'readings' GROUP BY n.platform",
+        " WHERE s.job = $1 AND s.kind <> 'readings' GROUP BY n.platform_label",
         entry.rank,
     )
     return {row["platform"]: (as_time(row["first"]), as_time(row["last"])) for row in rows}

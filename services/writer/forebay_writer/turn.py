@@ -5,7 +5,6 @@ from forebay.ledger.entry import Entry
 from forebay.runtime import Runtime
 from forebay.store.database import as_time
 from forebay.sweep import Sweep
-from forebay.worker import NotYetError
 
 SUSPECT_SECONDS = 1
 
@@ -17,11 +16,11 @@ AND (e.origin = $4 OR e.sha256 = $5
     OR e.origin IN (SELECT origin FROM jobs WHERE sha256 = $5 AND status = 'committed')
     OR EXISTS (SELECT 1 FROM jobs v
         WHERE v.sha256 = e.sha256 AND v.origin = $4 AND v.status = 'committed'))
-ORDER BY e.rank LIMIT 1
+ORDER BY e.rank DESC LIMIT 1
 """
 
 
-async def require_turn(runtime: Runtime, entry: Entry) -> None:
+async def job_to_wait_for(runtime: Runtime, entry: Entry) -> str | None:
     """Readings of unrelated files need no turn: their ranks decide, whichever comes first."""
     values = (entry.rank, entry.site, ON_ITS_WAY, entry.origin, entry.sha256)
     for earlier in await runtime.db.read(_EARLIER, *values):
@@ -29,4 +28,5 @@ async def require_turn(runtime: Runtime, entry: Entry) -> None:
         if waited.total_seconds() > SUSPECT_SECONDS:
             # It may be left over from a command that was killed, which no service is sweeping.
             await Sweep(runtime, only=[earlier["id"]]).once()
-        raise NotYetError(earlier["id"])
+        return str(earlier["id"])
+    return None

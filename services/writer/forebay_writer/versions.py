@@ -47,10 +47,24 @@ async def trace_lineage(
     lineage.duplicate_of = await _twin(transaction, entry, incoming, changed=changed)
     if earlier and len(prefixes) == len(earlier) and earlier[-1].status == Status.COMMITTED:
         lineage.grown_from = earlier[-1]
+    if not lineage.grown_from and not lineage.duplicate_of:
+        copies = await versions("status = 'duplicate' AND rank < $2 ORDER BY rank DESC LIMIT 1")
+        copies = [copy for copy in copies if all(copy.rank > one.rank for one in earlier)]
+        for copy in await _prefixes(transaction, blobs, entry, copies):
+            # A file that was renamed and then grew. Its rows so far are stored under the old name.
+            sql = "SELECT * FROM jobs WHERE id = $1 AND status = 'committed' FOR UPDATE"
+            for row in await transaction.execute(sql, copy.duplicate_of):
+                lineage.grown_from = Entry(**row) if copy.size < entry.size else None
     for later in await versions(f"{_ACCEPTED} AND rank > $2 ORDER BY rank LIMIT 1"):
         if await _prefixes(transaction, blobs, later, [entry]):
             lineage.contained_in = later
     return lineage
+
+
+def overrules(incoming: Incoming, old: Entry) -> bool:
+    """Whether the file is now to replace stored values that it was earlier told to keep."""
+    choices = (old.parsed_with.get("on_conflict"), incoming.manifest.settings.get("on_conflict"))
+    return choices == ("keep", "replace")
 
 
 async def unchanged_lines(old: Entry, incoming: Incoming) -> int:
@@ -104,6 +118,8 @@ async def _twin(
     digest = None
     for twin in twins:
         if twin.origin == entry.origin and twin.rank > entry.rank and entry.origin:
+            continue
+        if overrules(incoming, twin) and (twin.origin == entry.origin or not incoming.track_kinds):
             continue
         assert twin.contents
         if twin.contents.inputs == inputs_of(incoming.manifest):

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, Json
 
-from forebay.jobs import KINDS, ON_ITS_WAY, Job, Kind, Remarks, Status
+from forebay.jobs import KINDS, ON_ITS_WAY, Job, Kind, Preview, Remarks, Status
 from forebay.manifest import Manifest
 from forebay.store.database import as_time
 
@@ -39,6 +39,10 @@ class Entry(BaseModel):
     settings: Json[dict[str, str]]
     answers: Json[dict[str, str]]
     dry_run: bool
+    received_by: str
+    parsed_with: Json[dict[str, str]]
+    privacy: str | None
+    preview: Json[Preview] | None
     status: Status
     progress: float | None
     token: str | None
@@ -60,6 +64,11 @@ class Entry(BaseModel):
     def ended(self) -> bool:
         return self.status not in ON_ITS_WAY
 
+    @property
+    def answers_folder(self) -> str | None:
+        """What answers for its folder are kept under. An upload may have none."""
+        return self.folder or (self.origin and self.origin.rpartition("/")[0] + "/")
+
     def as_job(self) -> Job:
         return Job(
             **dict(self.remarks),
@@ -74,7 +83,11 @@ class Entry(BaseModel):
             counts={kind: self.counts.get(kind, 0) for kind in KINDS},
             tables=self.tables,
             settings=self.settings | self.answers,
+            privacy=self.privacy,
+            validation_skipped=self.parsed_with.get("validation") == "none",
             dry_run=self.dry_run,
+            preview=self.preview,
+            received_by=self.received_by,
             duplicate_of=self.duplicate_of,
             superseded_by=self.superseded_by,
             received_at=self.received_at,

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from forebay.blobs import Snapshot
 from forebay.jobs import ON_ITS_WAY, Remarks, Status, printable
+from forebay.ledger.changes import local_user
 from forebay.ledger.claims import one_error, stored
 from forebay.ledger.entry import Entry
 from forebay.runtime import Runtime
@@ -21,6 +22,7 @@ class Arrival:
     folder: Folder | None = None
     settings: dict[str, str] = field(default_factory=dict)
     dry_run: bool = False
+    who: str = field(default_factory=local_user)
     #: Set by the watcher, which must take each state of a file only once.
     signature: str | None = None
 
@@ -67,6 +69,7 @@ async def receive(runtime: Runtime, arrival: Arrival, taken: Snapshot | Refusal)
         "settings": arrival.settings,
         "answers": {key: answers[key] for key in answers.keys() - arrival.settings.keys()},
         "dry_run": arrival.dry_run,
+        "received_by": arrival.who,
         "status": Status.RECEIVED if snapshot else Status.REJECTED,
         "remarks": one_error(taken.rule, taken.message)
         if isinstance(taken, Refusal)

@@ -1,6 +1,5 @@
 """Looking jobs up."""
 
-from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
 
 from pydantic import BaseModel, Field
@@ -8,7 +7,7 @@ from pydantic import BaseModel, Field
 from forebay.errors import NotFoundError
 from forebay.jobs import Job, Status, printable
 from forebay.ledger.entry import Entry
-from forebay.store.database import Database, Row
+from forebay.store.database import Database, Read
 
 MAX_PAGE_SIZE = 1000
 
@@ -42,7 +41,7 @@ async def list_jobs(db: Database, wanted: JobFilter) -> JobPage:
     conditions = {
         "status = ANY({})": wanted.status or None,
         "folder = {}": wanted.folder and printable(wanted.folder),
-        "lower(file) LIKE lower({}) ESCAPE '!'": wanted.name and _like(wanted.name),
+        "lower(file) LIKE lower({}) ESCAPE '!'": wanted.name and like_pattern(wanted.name),
         "received_at >= {}": wanted.since and _zoned(wanted.since),
         "received_at < {}": wanted.until and _zoned(wanted.until),
         "rank < {}": wanted.cursor and int(wanted.cursor),
@@ -60,7 +59,7 @@ async def list_jobs(db: Database, wanted: JobFilter) -> JobPage:
     )
 
 
-async def snapshot_holding(read: Callable[..., Awaitable[list[Row]]], job_id: str) -> str:
+async def snapshot_holding(read: Read, job_id: str) -> str:
     """The name of the snapshot that starts with the job's bytes: its own, or a later version's."""
     rows = await read(
         "WITH RECURSIVE links (id, kept_by) AS ("
@@ -72,7 +71,7 @@ async def snapshot_holding(read: Callable[..., Awaitable[list[Row]]], job_id: st
     return str(rows[0]["id"])
 
 
-def _like(name: str) -> str:
+def like_pattern(name: str) -> str:
     escaped = printable(name).translate({ord(sign): f"!{sign}" for sign in "!%_"})
     return f"%{escaped.replace('*', '%')}%"
 

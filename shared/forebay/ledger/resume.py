@@ -5,23 +5,28 @@ from collections.abc import Mapping
 from forebay.errors import UsageError, WrongStateError
 from forebay.file_settings import check_file_settings
 from forebay.jobs import NEEDS_ATTENTION, Status
+from forebay.ledger.changes import local_user, record_change
 from forebay.ledger.claims import stored
 from forebay.ledger.entry import Entry
 from forebay.ledger.queries import find_entry
 from forebay.runtime import Runtime
 
+_STORED_NOTHING = (*NEEDS_ATTENTION, Status.DUPLICATE)
 
-async def retry(runtime: Runtime, job_id: str, settings: Mapping[str, object]) -> None:
+
+async def retry(
+    runtime: Runtime, job_id: str, settings: Mapping[str, object], who: str = ""
+) -> None:
     """Run the kept file again, with its folder's present settings and any others given."""
     entry = await find_entry(runtime.db, job_id)
-    if entry.status not in NEEDS_ATTENTION:
-        allowed = ", ".join(NEEDS_ATTENTION)
+    if entry.status not in _STORED_NOTHING:
+        allowed = ", ".join(_STORED_NOTHING)
         raise WrongStateError(f"Job {job_id} is {entry.status}. These can be retried: {allowed}.")
-    await _resume_or_refuse(runtime, entry, check_file_settings(settings), {})
+    await _resume_or_refuse(runtime, entry, check_file_settings(settings), {}, who)
 
 
 async def answer(
-    runtime: Runtime, job_id: str, answers: Mapping[str, object], *, for_folder: bool
+    runtime: Runtime, job_id: str, answers: Mapping[str, object], *, for_folder: bool, who: str = ""
 ) -> list[str]:
     """Returns the jobs that go on: this one and, `for_folder`, all that waited for the same."""
     entry = await find_entry(runtime.db, job_id)
@@ -31,21 +36,25 @@ async def answer(
     if not checked:
         raise UsageError("Give at least one answer.")
     if not for_folder:
-        await _resume_or_refuse(runtime, entry, {}, checked)
+        await _resume_or_refuse(runtime, entry, {}, checked, who)
         return [entry.id]
-    if entry.folder is None:
-        raise UsageError(f"Job {job_id} is not from a watched folder. Answer for the job alone.")
+    if unasked := checked.keys() - {question.key for question in entry.remarks.questions}:
+        raise UsageError(f"Job {job_id} did not ask for {min(unasked)!r}, so it is not remembered.")
+    folder = entry.answers_folder
+    if folder is None:
+        raise UsageError(f"Job {job_id} is from no folder. Answer for the job alone.")
     async with runtime.db.transaction() as transaction:
         await transaction.execute_many(
             "INSERT INTO folder_answers VALUES ($1, $2, $3, $4)"
             " ON CONFLICT (site, folder, key) DO UPDATE SET value = excluded.value",
-            [(entry.site, entry.folder, key, value) for key, value in checked.items()],
+            [(entry.site, folder, key, value) for key, value in checked.items()],
         )
+        await record_change(transaction, who or local_user(), "answer for folder", folder, checked)
     resumed = []
-    for held in await _held_in(runtime, entry.folder):
+    for held in await _held_in(runtime, folder):
         asked = {question.key for question in held.remarks.questions}
-        wanted = checked if held.id == entry.id else {k: checked[k] for k in asked & set(checked)}
-        if wanted and await _resume(runtime, held, {}, wanted):
+        wanted = {key: checked[key] for key in asked & checked.keys()}
+        if wanted and await _resume(runtime, held, {}, wanted, who):
             resumed.append(held.id)
     return resumed
 
@@ -56,9 +65,17 @@ async def resume_answered(runtime: Runtime, folder_name: str) -> list[str]:
     for held in await _held_in(runtime, folder_name):
         keys = (question.key for question in held.remarks.questions)
         is_new = (present.get(key) not in (None, held.folder_settings.get(key)) for key in keys)
-        if any(is_new) and await _resume(runtime, held, {}, {}):
+        if any(is_new) and await _resume(runtime, held, {}, {}, "watcher"):
             resumed.append(held.id)
     return resumed
+
+
+async def resume_if_answered(runtime: Runtime, held: Entry) -> bool:
+    """Its folder may have been given the answer while the job was on its way."""
+    present = await settings_for(runtime, held)
+    keys = (question.key for question in held.remarks.questions)
+    is_new = (present.get(key) not in (None, held.parsed_with.get(key)) for key in keys)
+    return any(is_new) and await _resume(runtime, held, {}, {}, held.received_by)
 
 
 async def settings_for(runtime: Runtime, entry: Entry) -> dict[str, str]:
@@ -66,34 +83,31 @@ async def settings_for(runtime: Runtime, entry: Entry) -> dict[str, str]:
     rows = await runtime.db.read(
         "SELECT key, value FROM folder_answers WHERE site = $1 AND folder = $2",
         entry.site,
-        entry.folder,
+        entry.answers_folder,
     )
     remembered: dict[str, str] = {row["key"]: row["value"] for row in rows}
     return remembered | entry.folder_settings | entry.settings | entry.answers
 
 
-async def _held_in(runtime: Runtime, folder_name: str) -> list[Entry]:
-    rows = await runtime.db.read(
-        "SELECT * FROM jobs WHERE status = 'held' AND site = $1 AND folder = $2 ORDER BY rank",
-        runtime.blobs.site,
-        folder_name,
-    )
-    return [Entry(**row) for row in rows]
+async def _held_in(runtime: Runtime, folder: str) -> list[Entry]:
+    sql = "SELECT * FROM jobs WHERE status = 'held' AND site = $1 ORDER BY rank"
+    entries = (Entry(**row) for row in await runtime.db.read(sql, runtime.blobs.site))
+    return [entry for entry in entries if entry.answers_folder == folder]
 
 
 async def _resume_or_refuse(
-    runtime: Runtime, entry: Entry, settings: dict[str, str], answers: dict[str, str]
+    runtime: Runtime, entry: Entry, settings: dict[str, str], answers: dict[str, str], who: str
 ) -> None:
     if entry.sha256 is None:
         raise WrongStateError(f"The file of job {entry.id} was never read. Drop it again.")
     if entry.site != runtime.blobs.site:
         raise WrongStateError(f"The file of job {entry.id} is kept in another home. Use --home.")
-    if not await _resume(runtime, entry, settings, answers):
+    if not await _resume(runtime, entry, settings, answers, who):
         raise WrongStateError(f"Job {entry.id} has just been changed by someone else.")
 
 
 async def _resume(
-    runtime: Runtime, entry: Entry, settings: dict[str, str], answers: dict[str, str]
+    runtime: Runtime, entry: Entry, settings: dict[str, str], answers: dict[str, str], who: str
 ) -> bool:
     folders = {folder.name: folder.settings for folder in runtime.settings.folders}
     earlier_answers = {key: entry.answers[key] for key in entry.answers.keys() - settings.keys()}
@@ -101,6 +115,7 @@ async def _resume(
         resumed = await transaction.execute(
             "UPDATE jobs SET status = 'received', reported = FALSE, changed_at = clock_timestamp(),"
             " failures = 0, interruptions = 0, remarks = '{}', manifest = NULL,"
+            " duplicate_of = NULL,"
             " folder_settings = $3, settings = $4, answers = $5"
             " WHERE id = $1 AND changed_at = $2 RETURNING id",
             entry.id,
@@ -109,6 +124,10 @@ async def _resume(
             stored(entry.settings | settings),
             stored(earlier_answers | answers),
         )
+        if resumed:
+            action = "answer" if answers else "retry"
+            who = who or local_user()
+            await record_change(transaction, who, action, entry.file, settings | answers, entry.id)
     if resumed:
         await runtime.announce(entry.id, Status.RECEIVED)
     return bool(resumed)

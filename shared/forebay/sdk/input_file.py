@@ -58,7 +58,7 @@ class InputFile:
     @cached_property
     def head(self) -> list[str]:
         """The first lines, for recognising a format. Bytes that are not text become U+FFFD."""
-        with self._open(errors="replace") as stream:
+        with self.open(errors="replace") as stream:
             try:
                 text = stream.read(HEAD_CHARACTERS)
             except UnicodeError:
@@ -85,7 +85,7 @@ class InputFile:
         """Every physical line, in chunks with the columns `line` (from 1) and `text`."""
         size, first_line = self.path.stat().st_size, 1
         # Bad bytes become surrogates here, so that the error can name their line.
-        with self._open(errors="surrogateescape") as stream:
+        with self.open(errors="surrogateescape") as stream:
             while chunk := _read_chunk(stream):
                 if not chunk.isascii():
                     self.setting("encoding")
@@ -96,17 +96,20 @@ class InputFile:
                 numbers = pl.int_range(first_line, end, dtype=pl.Int32, eager=True)
                 yield from self._traced(pl.DataFrame({"line": numbers, "text": texts}))
                 first_line = end
+                if (trace := self.findings.trace) and trace.may_skip and end >= trace.lines.stop:
+                    return
                 self.on_progress(stream.buffer.tell() / size)
 
     def _traced(self, lines: pl.DataFrame) -> Iterator[pl.DataFrame]:
         if trace := self.findings.trace:
             wanted = lines.filter(pl.col("line").is_between(trace.lines[0], trace.lines[-1]))
-            trace.texts = dict(wanted.iter_rows())
+            trace.texts.update(wanted.iter_rows())
             if trace.may_skip and lines["line"][0] > 1 and not wanted.height:
                 return
         yield lines
 
-    def _open(self, errors: str) -> TextIO:
+    def open(self, errors: str) -> TextIO:
+        """The text in the file's encoding. `errors` is as for the built-in `open`."""
         encoding = self._settings.get("encoding", "utf-8")
         return self.path.open(
             encoding="utf-8-sig" if encoding == "utf-8" else encoding, errors=errors

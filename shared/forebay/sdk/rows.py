@@ -52,8 +52,7 @@ class Field:
         return replace(self, missing=missing)
 
     def times(self, factor: float) -> Self:
-        # Adding zero turns -0.0 into 0.0.
-        return replace(self, value=self.value * factor + 0.0)
+        return replace(self, value=self.value * factor)
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +99,8 @@ class Rows:
                 values = values.with_columns(values["sound"] & ~wrong)
         if self.findings.trace:
             for key, field in fields.items():
-                self.mark(field.name, field.columns, values[key], _unit_of(key))
+                if not key.startswith("_"):
+                    self.mark(field.name, field.columns, values[key], _unit_of(key))
         return values
 
     def mark(self, field: str, columns: Sequence[int], values: pl.Series, unit: str = "") -> None:
@@ -131,6 +131,7 @@ class Rows:
         if wrong.any():
             problem = pl.lit(field.problem) if isinstance(field.problem, str) else field.problem
             raw = pl.concat_str([cell(column) for column in field.columns], separator=" ")
+            self.mark(field.name, field.columns, pl.select(pl.when(wrong).then(pl.lit("")))[:, 0])
             self.findings.errors(
                 texts.with_columns(problem=problem).filter(wrong).drop("cells"),
                 pl.format("{} {}", quoted(raw), "problem"),

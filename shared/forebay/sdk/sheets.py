@@ -38,6 +38,20 @@ class Sheet:
     #: The records from a line on.
     split: Callable[[int, Findings], Iterator[Rows]]
 
+    def mark(self, record: Record, column: int, field: str, value: str | None) -> None:
+        """Note for the highlighted source that a cell of the header gave a value."""
+        trace = self.file.findings.trace
+        if (
+            trace
+            and value
+            and record.text(column)
+            and self.separator
+            and record.line in trace.lines
+        ):
+            trace.texts.setdefault(record.line, self.file.head[record.line - 1])
+            if (start := trace.starts_of(record.line, record.cells)[column]) is not None:
+                trace.mark(record.line, start, record.cells[column], field, value)
+
     def body(self, header: Record, first_line: int) -> "Body":
         """The records from a line on, which must be as wide as the header."""
         width = len(header.cells)

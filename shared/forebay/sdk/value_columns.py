@@ -71,6 +71,8 @@ class ValueColumns:
             is_reading = is_reading & shared["sound"].gather(cells["row"])
         if not is_reading.all():
             cells = cells.filter(is_reading)
+        if self._findings.trace:
+            self._mark(rows, cells, shared["line"])
         readings = shared.drop("sound")
         if len(self._columns) != 1 or cells.height != readings.height:
             readings = readings[cells["row"]]
@@ -92,6 +94,19 @@ class ValueColumns:
             more = f" and {len(titles) - _MAX_NAMED:,} more" if len(titles) > _MAX_NAMED else ""
             message = f"No readings were taken from {', '.join(titles[:_MAX_NAMED])}{more}."
             self._findings.warn(message, rule="ignored")
+
+    def _mark(self, rows: Rows, readings: pl.DataFrame, lines: pl.Series) -> None:
+        trace = self._findings.trace
+        assert trace
+        wanted = lines.gather(readings["row"]).is_between(trace.lines[0], trace.lines[-1])
+        for (row,), of_row in readings.filter(wanted).group_by("row"):
+            line, cells = rows.frame.row(row)
+            starts = trace.starts_of(line, cells := [text.strip() for text in cells])
+            for slot, value in of_row.select("slot", "value").iter_rows():
+                each = self._columns[slot]
+                if (start := starts[each.column]) is not None:
+                    shown = f"{value:.12g} {each.unit or ''}".rstrip()
+                    trace.mark(line, start, cells[each.column], each.title, shown)
 
     def _cells(self, rows: Rows) -> pl.DataFrame:
         """The `text` of each value cell in file order, its `row`, and its column's `slot`."""

@@ -1,6 +1,7 @@
 """The database: PostgreSQL or SQLite behind one interface."""
 
 import configparser
+import re
 from pathlib import Path
 from urllib.parse import quote
 
@@ -24,8 +25,8 @@ def database_for(settings: Settings) -> Database:
         from forebay.store.postgres import PostgresDatabase
 
         url = _url_from_ini(Path(target), settings.connection) if _is_ini(target) else target
-        return PostgresDatabase(url, settings.lease_seconds)
-    if "://" in target:
+        return PostgresDatabase(url, settings.lease_seconds, settings.workers)
+    if "://" in target or re.search(r"\b(host|dbname|user|password)\s*=", target):
         raise UsageError("The database must be a SQLite path, a postgresql:// URL or an .ini file.")
     from forebay.store.sqlite import SqliteDatabase
 

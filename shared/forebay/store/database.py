@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import secrets
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from datetime import UTC, datetime, timedelta
 from importlib.resources import files
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     import polars as pl
 
 Row = dict[str, Any]
+#: `Database.read`, or `Transaction.execute`.
+Read = Callable[..., Awaitable[list[Row]]]
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MICROSECOND = timedelta(microseconds=1)

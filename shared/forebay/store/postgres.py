@@ -20,9 +20,15 @@ if TYPE_CHECKING:
     Connection = asyncpg.pool.PoolConnectionProxy[asyncpg.Record]
 
 COPY_SLICE_ROWS = 20_000
-MAX_CONNECTIONS = 12
+# Besides one for each writer, so that leases and the API never wait for a commit.
+SPARE_CONNECTIONS = 8
 CONNECT_SECONDS = 10
 
+# A server's time limits would make a large file start over for ever.
+_BEGIN = (
+    "BEGIN; SET LOCAL synchronous_commit TO DEFAULT; SET LOCAL statement_timeout = 0;"
+    " SET LOCAL idle_in_transaction_session_timeout = 0"
+)
 _PASSING = (
     OSError,
     asyncpg.InterfaceError,
@@ -118,13 +124,13 @@ def _parsed_csv(text: bytes, columns: Mapping[str, pl.DataType]) -> pl.DataFrame
 class PostgresDatabase(Database):
     """A claim lasts while its process renews its lease in `owners`."""
 
-    def __init__(self, url: str, lease_seconds: float) -> None:
+    def __init__(self, url: str, lease_seconds: float, workers: int) -> None:
         super().__init__()
         self._lease_seconds = lease_seconds
         self._pool = asyncpg.create_pool(
             url,
             min_size=0,
-            max_size=MAX_CONNECTIONS,
+            max_size=workers + SPARE_CONNECTIONS,
             timeout=CONNECT_SECONDS,
             init=_prepare,
             reset=_leave_as_it_is,
@@ -162,7 +168,7 @@ class PostgresDatabase(Database):
     async def transaction(self) -> AsyncIterator[PostgresTransaction]:
         async with self._connection() as connection:
             try:
-                await connection.script("BEGIN; SET LOCAL synchronous_commit TO DEFAULT")
+                await connection.script(_BEGIN)
                 yield connection
             except Exception:
                 await connection.script("ROLLBACK")

@@ -39,7 +39,9 @@ _DIALECT = {
     r"\$(\d+)": r"?\1",
     r"= ANY\((\?\d+)\)": r"IN (SELECT value FROM json_each(\1))",
     r" FOR UPDATE": "",
-    r"\w+ GENERATED ALWAYS AS IDENTITY PRIMARY KEY": "INTEGER PRIMARY KEY AUTOINCREMENT",
+    r"\w+ GENERATED (ALWAYS|BY DEFAULT) AS IDENTITY PRIMARY KEY": (
+        "INTEGER PRIMARY KEY AUTOINCREMENT"
+    ),
     r"\b(BIGINT|BOOLEAN|TIMESTAMPTZ)\b": "INTEGER",
     r"\bDOUBLE PRECISION\b": "REAL",
     r"\bBYTEA\b": "BLOB",

@@ -60,6 +60,7 @@ class Table(ColumnImporter):
         suspect = _LIKELY_CODES + _OVERFLOW_CODES if is_from_logger else _LIKELY_CODES
         values = ValueColumns(layout.body, layout.values, missing=_MISSING, suspect=suspect)
         shared = _shared_fields(layout)
+        _mark_header(header, layout)
         filled: set[int] = set()
         for rows in layout.body:
             yield values.batch(rows, time=times.field(rows), **shared)
@@ -117,6 +118,14 @@ def _shared_fields(layout: Layout) -> dict[str, Field]:
     if "location" in layout.stated:
         shared.setdefault("location", fields.constant("location", layout.stated["location"]))
     return shared
+
+
+def _mark_header(header: Header, layout: Layout) -> None:
+    for each in layout.values:
+        header.sheet.mark(header.titles, each.column, "variable", each.variable)
+        for record in (header.titles, *header.subtitles[:1]):
+            if each.unit and each.unit in record.text(each.column):
+                header.sheet.mark(record, each.column, "unit", each.unit)
 
 
 def _filled(rows: Rows, columns: set[int]) -> set[int]:

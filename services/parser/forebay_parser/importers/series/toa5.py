@@ -41,6 +41,9 @@ class Toa5(ColumnImporter):
                 passed_over[column] = name or f"column {column + 1}"
             elif titles[column] not in ("TIMESTAMP", "RECORD"):
                 columns.append(ValueColumn(column, name, name, units.text(column) or None))
+                sheet.mark(names, column, "variable", name)
+                sheet.mark(units, column, "unit", units.text(column))
+        sheet.mark(station, 1, "location", station.text(1))
 
         # Only a spreadsheet that saved the file again can have changed the logger's points.
         decimal = "point" if sheet.separator == "," else None

@@ -40,6 +40,7 @@ _ANNOTATION = {"time": compact_time(1, 2), "platform": fields.quotable_name("pla
 class RepStates(ColumnImporter):
     name = "REP"
     validation = "enhanced"
+    independent_lines = True
 
     def claims(self, file: InputFile) -> bool:
         return file.suffix in (".rep", ".dsf")
@@ -62,6 +63,7 @@ class RepStates(ColumnImporter):
 class RepContacts(ColumnImporter):
     name = "REP contacts"
     validation = "enhanced"
+    independent_lines = True
 
     def claims(self, file: InputFile) -> bool:
         return file.suffix in (".rep", ".dsf")
@@ -85,6 +87,7 @@ class RepContacts(ColumnImporter):
 class RepComments(ColumnImporter):
     name = "REP comments"
     validation = "enhanced"
+    independent_lines = True
 
     def claims(self, file: InputFile) -> bool:
         return file.suffix == ".rep"
@@ -96,13 +99,13 @@ class RepComments(ColumnImporter):
 
     def _comments(self, file: InputFile, lines: pl.DataFrame) -> Iterator[Batch]:
         if rows := _tagged(file, lines, ";NARRATIVE:").at_least(5, "a ;NARRATIVE: line"):
-            yield rows.batch("comments", **_ANNOTATION, text=fields.rest_of_line("text", 4))
+            yield rows.batch("comments", **_ANNOTATION, text=fields.rest_of_line("text", 4, rows))
         if rows := _tagged(file, lines, ";NARRATIVE2:").at_least(6, "a ;NARRATIVE2: line"):
             yield rows.batch(
                 "comments",
                 **_ANNOTATION,
                 comment_type=fields.text("comment type", 4),
-                text=fields.rest_of_line("text", 5),
+                text=fields.rest_of_line("text", 5, rows),
             )
 
 

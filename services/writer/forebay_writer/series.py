@@ -1,4 +1,4 @@
-"""Turns a file's distinct names into the ids of sensors and series, creating what is new."""
+"""Turns a file's distinct names into the ids and units of series, creating what is new."""
 
 import json
 
@@ -10,42 +10,20 @@ from forebay.findings import Findings
 from forebay.records import SERIES_NAMES
 from forebay.store.database import Transaction
 
-_FIND_SENSORS = "SELECT * FROM sensor_names WHERE platform = ANY($1)"
 _LOCK_SERIES = "SELECT id, key, unit FROM series WHERE key = ANY($1) ORDER BY id FOR UPDATE"
 
 
-async def resolve_sensors(transaction: Transaction, names: pl.DataFrame) -> pl.DataFrame:
-    """`names` with the column `key_id`."""
-    wanted: list[tuple[str, str | None]] = names.select("platform", "sensor").rows()
-    platforms = sorted({platform for platform, _ in wanted})
-
-    async def find() -> dict[tuple[str, str | None], int]:
-        rows = await transaction.execute(_FIND_SENSORS, platforms)
-        return {(row["platform"], row["sensor"]): row["sensor_id"] for row in rows}
-
-    ids = await find()
-    # Always in one order, so that two writers cannot each wait for the other.
-    if new := sorted((name[0], name[1] or "") for name in wanted if name not in ids):
-        await transaction.execute_many(
-            "INSERT INTO platforms (name) SELECT CAST($1 AS TEXT)"
-            " WHERE NOT EXISTS (SELECT 1 FROM platforms WHERE name = $1) ON CONFLICT DO NOTHING",
-            [(platform,) for platform in dict(new)],
-        )
-        await transaction.execute_many(
-            "INSERT INTO sensors (platform_id, name)"
-            " SELECT id, $2 FROM platforms WHERE name = $1 ON CONFLICT DO NOTHING",
-            new,
-        )
-        ids = await find()
-    return names.with_columns(key_id=pl.Series([ids[name] for name in wanted], dtype=pl.Int32))
-
-
 async def resolve_series(
-    transaction: Transaction, names: pl.DataFrame, settings: dict[str, str], findings: Findings
+    transaction: Transaction,
+    names: pl.DataFrame,
+    settings: dict[str, str],
+    findings: Findings,
+    replacing: int,
 ) -> pl.DataFrame:
     """`names` with `key_id`, and `from_unit` and `to_unit` where values have to be converted.
 
-    The series stay locked, so no other writer can touch their readings meanwhile.
+    The series stay locked, so no other writer can touch their readings meanwhile. `replacing`
+    is the rank of the version that the file takes the place of, or 0.
     """
     names = names.sort("first_line")
     rows = names.select(*SERIES_NAMES, "unit").rows()
@@ -61,14 +39,23 @@ async def resolve_series(
             [(key, *new[key]) for key in sorted(new)],
         )
         stored |= {row["key"]: row for row in await transaction.execute(_LOCK_SERIES, list(new))}
-    resolved = []
+    resolved, met = [], set()
     for key, (location, variable, *_, unit) in zip(keys, rows, strict=True):
-        series, setting = stored[key], f"{UNIT_PREFIX}{variable}"
-        if series["unit"] is None and unit is not None and setting in settings:
-            series["unit"] = settings[setting]
-            sql = "UPDATE series SET unit = $2 WHERE id = $1"
-            await transaction.execute(sql, series["id"], series["unit"])
+        series = stored[key]
+        # An answer about a label holds for that label only. Other files may be in other units.
+        setting = f"{UNIT_PREFIX}{variable}" + (f":{unit}" if unit and series["unit"] else "")
         source = _source_unit(unit, series["unit"], settings.get(setting))
+        if source is None and unit:
+            is_free = key not in met and await _has_no_readings(
+                transaction, series["id"], replacing
+            )
+            if is_free or (series["unit"] is None and setting in settings):
+                series["unit"] = unit if is_free else settings[setting]
+                sql = "UPDATE series SET unit = $2 WHERE id = $1"
+                await transaction.execute(sql, series["id"], series["unit"])
+                setting = f"{UNIT_PREFIX}{variable}:{unit}"
+                source = _source_unit(unit, series["unit"], settings.get(setting))
+        met.add(key)
         if source is None and (unit or series["unit"]):
             question = _unit_question(f"{variable} at {location}", unit, series["unit"])
             findings.ask(setting, question, series["unit"] or unit)
@@ -76,6 +63,14 @@ async def resolve_series(
         resolved.append((series["id"], None if same else source, None if same else series["unit"]))
     schema = {"key_id": pl.Int32, "from_unit": pl.Categorical, "to_unit": pl.Categorical}
     return names.hstack(pl.DataFrame(resolved, schema=schema, orient="row"))
+
+
+async def _has_no_readings(transaction: Transaction, series_id: int, but_of: int) -> bool:
+    return not await transaction.execute(
+        "SELECT 1 FROM spans WHERE key_id = $1 AND kind = 'readings' AND job <> $2 LIMIT 1",
+        series_id,
+        but_of,
+    )
 
 
 def _source_unit(in_file: str | None, of_series: str | None, answered: str | None) -> str | None:

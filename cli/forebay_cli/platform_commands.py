@@ -1,0 +1,93 @@
+"""The commands for platforms and the record of changes."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from forebay_cli.options import combined, json_option, store_options
+
+_DETAILS = ("nationality", "identifier", "type", "trigraph", "quadgraph", "privacy")
+
+detail_options = combined(
+    *(click.option(f"--{detail}") for detail in _DETAILS),
+    click.option("--synonym", "synonyms", multiple=True, help="Another name. May be repeated."),
+)
+
+
+def _number(text: str) -> int:
+    return int(text.removeprefix("#"))
+
+
+def _details(options: dict[str, Any]) -> dict[str, Any]:
+    return {key: options.pop(key) for key in ("name", *_DETAILS, "synonyms")}
+
+
+@click.group()
+def platforms() -> None:
+    """List, add, edit, merge and load platforms."""
+
+
+@platforms.command("list")
+@click.option("--name", help="Only those with this in their name or a synonym.")
+@click.option("--unconfirmed", is_flag=True, help="Only those that files made.")
+@combined(json_option, store_options)
+def list_(name: str | None, unconfirmed: bool, as_json: bool, **options: Any) -> None:
+    """List platforms, with their numbers."""
+    from forebay_cli import launch, registering
+
+    launch.finish(options, registering.print_platforms, name, unconfirmed, as_json)
+
+
+@platforms.command()
+@click.argument("name")
+@combined(detail_options, json_option, store_options)
+def add(as_json: bool, **options: Any) -> None:
+    """Add a platform."""
+    from forebay_cli import launch, registering
+
+    launch.finish(options, registering.add, _details(options), as_json)
+
+
+@platforms.command()
+@click.argument("number", type=_number)
+@click.option("--name")
+@click.option("--drop-synonym", "dropped", multiple=True)
+@combined(detail_options, json_option, store_options)
+def edit(number: int, dropped: list[str], as_json: bool, **options: Any) -> None:
+    """Change and confirm a platform. Empty text makes a detail unknown."""
+    from forebay_cli import launch, registering
+
+    launch.finish(options, registering.edit, number, _details(options), dropped, as_json)
+
+
+@platforms.command()
+@click.argument("number", type=_number)
+@click.argument("into", type=_number)
+@combined(json_option, store_options)
+def merge(number: int, into: int, as_json: bool, **options: Any) -> None:
+    """Make platform NUMBER a part of platform INTO."""
+    from forebay_cli import launch, registering
+
+    launch.finish(options, registering.merge, number, into, as_json)
+
+
+@platforms.command()
+@click.argument("csv", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@combined(json_option, store_options)
+def load(csv: Path, as_json: bool, **options: Any) -> None:
+    """Add or update platforms from a CSV file."""
+    from forebay_cli import launch, registering
+
+    launch.finish(options, registering.load, csv, as_json)
+
+
+@click.command()
+@click.option("--job", help="Only the changes of this job.")
+@click.option("--limit", type=click.IntRange(1, 1000), default=50, show_default=True)
+@combined(json_option, store_options)
+def changes(job: str | None, limit: int, as_json: bool, **options: Any) -> None:
+    """List who imported, answered or edited what, newest first."""
+    from forebay_cli import launch, registering
+
+    launch.finish(options, registering.print_changes, job, limit, as_json)

@@ -1,0 +1,154 @@
+"""The endpoints for jobs."""
+
+import asyncio
+from pathlib import PureWindowsPath
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Form, HTTPException, Query, Request, UploadFile
+from fastapi.responses import HTMLResponse, PlainTextResponse
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+
+from forebay.errors import UsageError
+from forebay.file_settings import check_file_settings
+from forebay.jobs import Job
+from forebay.ledger import resume
+from forebay.ledger.intake import Arrival, receive, too_large
+from forebay.ledger.queries import JobFilter, JobPage, find_entry, list_jobs
+from forebay.report import report
+from forebay.source.html import source_html
+from forebay.source.page import MAX_LINE, SourcePage, source_page
+from forebay_api.page import jobs_page
+from forebay_api.routing import WHO, Forebay, problems
+
+MAX_FILE_NAME_LENGTH = 255
+
+PAGE_SECONDS = 60
+
+Values = dict[str, str | int | float]
+
+
+class Health(BaseModel):
+    status: Literal["ok"] = "ok"
+
+
+class Answers(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    answers: Values = Field(description="By the key of each question.")
+    for_folder: bool = Field(False, description="Also for the folder's other and later files.")
+
+
+class Retry(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    settings: Values = Field(default_factory=dict)
+
+
+class Upload(BaseModel):
+    """Any further field is a setting, such as `timezone`."""
+
+    model_config = ConfigDict(extra="allow")
+
+    file: UploadFile
+    folder: str | None = Field(None, description="The watched folder whose settings apply.")
+    settings: str = Field("{}", description="Settings as a JSON object.")
+
+
+Wanted = Annotated[JobFilter, Query()]
+
+
+router = APIRouter()
+
+
+@router.get("/", response_class=HTMLResponse, include_in_schema=False)
+async def page(runtime: Forebay, wanted: Wanted) -> str:
+    return jobs_page(await list_jobs(runtime.db, wanted), runtime.settings)
+
+
+@router.get("/healthz")
+async def health(runtime: Forebay) -> Health:
+    """200 while the database answers."""
+    await runtime.db.now()
+    return Health()
+
+
+@router.get("/jobs")
+async def jobs(runtime: Forebay, wanted: Wanted) -> JobPage:
+    """Newest first."""
+    return await list_jobs(runtime.db, wanted)
+
+
+@router.get("/jobs/{job_id}", responses=problems(404))
+async def job(runtime: Forebay, job_id: str) -> Job:
+    return (await find_entry(runtime.db, job_id)).as_job()
+
+
+@router.get("/jobs/{job_id}/report", response_class=PlainTextResponse, responses=problems(404))
+async def job_report(runtime: Forebay, job_id: str) -> PlainTextResponse:
+    """The job as readable text."""
+    text = report(await job(runtime, job_id))
+    return PlainTextResponse(text, headers={"X-Content-Type-Options": "nosniff"})
+
+
+@router.get(
+    "/jobs/{job_id}/source",
+    response_model=SourcePage,
+    responses={200: {"content": {"text/html": {}}}, **problems(404, 409)},
+)
+async def job_source(
+    runtime: Forebay,
+    job_id: str,
+    line: Annotated[int, Query(ge=1, le=MAX_LINE)] = 1,
+    format: Literal["html", "json"] = "html",
+) -> HTMLResponse | SourcePage:
+    """The page of the file that has `line`, with each used span explained and errors marked."""
+    entry = await find_entry(runtime.db, job_id)
+    page = await source_page(runtime, entry, line, PAGE_SECONDS)
+    if format == "json":
+        return page
+    return HTMLResponse(
+        await asyncio.to_thread(source_html, entry.as_job(), page, line, linked=True)
+    )
+
+
+@router.post("/jobs/{job_id}/answers", status_code=202, responses=problems(400, 404, 409))
+async def answer(runtime: Forebay, job_id: str, given: Answers) -> Job:
+    """Answer a held job's questions, so that it goes on."""
+    await resume.answer(runtime, job_id, given.answers, for_folder=given.for_folder, who=WHO)
+    return await job(runtime, job_id)
+
+
+@router.post("/jobs/{job_id}/retry", status_code=202, responses=problems(400, 404, 409))
+async def retry(runtime: Forebay, job_id: str, given: Retry | None = None) -> Job:
+    """Run the kept file of a job that stored nothing again."""
+    await resume.retry(runtime, job_id, given.settings if given else {}, WHO)
+    return await job(runtime, job_id)
+
+
+@router.post("/files", status_code=202, responses=problems(400, 404, 413))
+async def upload(
+    runtime: Forebay,
+    request: Request,
+    form: Annotated[Upload, Form(media_type="multipart/form-data")],
+) -> Job:
+    """Ingest a file. An upload is never a version of another file."""
+    if len((await request.form()).getlist("file")) > 1:
+        raise UsageError("Send one file in each request.")
+    try:
+        settings = TypeAdapter(Values).validate_json(form.settings)
+    except ValidationError:
+        raise UsageError('settings must be a JSON object, such as {"timezone": "UTC"}.') from None
+    limit = runtime.settings.max_file_bytes
+    if (size := form.file.size or 0) > limit:
+        raise HTTPException(413, too_large(size, limit).message)
+    arrival = Arrival(
+        # Browsers on Windows have sent whole paths.
+        file=PureWindowsPath(form.file.filename or "").name[-MAX_FILE_NAME_LENGTH:] or "upload",
+        folder=runtime.settings.folder(form.folder) if form.folder else None,
+        settings=check_file_settings(settings | (form.model_extra or {})),
+        who=WHO,
+    )
+    snapshot = await asyncio.to_thread(runtime.blobs.snapshot, form.file.file)
+    entry = await receive(runtime, arrival, snapshot)
+    assert entry
+    return entry.as_job()

@@ -1,0 +1,62 @@
+"""The endpoints for platforms and the record of changes."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, UploadFile
+from pydantic import BaseModel, Field
+
+from forebay.ledger.changes import ChangeFilter, ChangePage, list_changes
+from forebay.platforms import edits
+from forebay.platforms.from_csv import load_platforms
+from forebay.platforms.lookup import PlatformFilter, PlatformPage, find_platform, list_platforms
+from forebay.platforms.model import Platform, PlatformEdit
+from forebay_api.routing import WHO, Forebay, problems
+
+router = APIRouter()
+
+
+class Merge(BaseModel):
+    into: int = Field(description="The platform that remains.")
+
+
+@router.get("/platforms")
+async def platforms(runtime: Forebay, wanted: Annotated[PlatformFilter, Query()]) -> PlatformPage:
+    return await list_platforms(runtime.db.read, wanted)
+
+
+@router.post("/platforms", status_code=201, responses=problems(400, 409))
+async def add_platform(runtime: Forebay, edit: PlatformEdit) -> Platform:
+    async with runtime.db.transaction() as transaction:
+        return await edits.add_platform(transaction, edit, WHO)
+
+
+@router.post("/platforms/csv", responses=problems(400, 413))
+async def load_csv(runtime: Forebay, file: UploadFile) -> list[Platform]:
+    """Add or update a platform for each row, or none if a row is wrong."""
+    content = await file.read()
+    async with runtime.db.transaction() as transaction:
+        return await load_platforms(transaction, content, WHO)
+
+
+@router.get("/platforms/{platform_id}", responses=problems(404))
+async def platform(runtime: Forebay, platform_id: int) -> Platform:
+    return await find_platform(runtime.db.read, platform_id)
+
+
+@router.patch("/platforms/{platform_id}", responses=problems(400, 404, 409))
+async def edit_platform(runtime: Forebay, platform_id: int, edit: PlatformEdit) -> Platform:
+    """Any edit, even an empty one, confirms the platform."""
+    async with runtime.db.transaction() as transaction:
+        return await edits.edit_platform(transaction, platform_id, edit, WHO)
+
+
+@router.post("/platforms/{platform_id}/merge", responses=problems(404, 409))
+async def merge_platform(runtime: Forebay, platform_id: int, merge: Merge) -> Platform:
+    async with runtime.db.transaction() as transaction:
+        return await edits.merge_platforms(transaction, platform_id, merge.into, WHO)
+
+
+@router.get("/changes")
+async def changes(runtime: Forebay, wanted: Annotated[ChangeFilter, Query()]) -> ChangePage:
+    """Imports, answers and edits, newest first."""
+    return await list_changes(runtime.db, wanted)

@@ -1,0 +1,25 @@
+"""What a dry run would have stored."""
+
+import polars as pl
+
+from forebay.jobs import KindPreview, Preview
+from forebay_writer.incoming import Incoming
+
+SAMPLE_ROWS, MAX_NAMES, MAX_TEXT_LENGTH = 5, 50, 200
+
+
+def preview_of(incoming: Incoming, new_platforms: list[str], supersedes: list[str]) -> Preview:
+    kinds = {}
+    for kind, spans in incoming.names.items():
+        parts = ["location", "variable"] if kind == "readings" else ["platform"]
+        names = spans.select(pl.concat_str(parts, separator=" / ")).to_series().unique().sort()
+        sample = next(incoming.frames(kind)).head(SAMPLE_ROWS)
+        first, last = spans.select(pl.min("first_time"), pl.max("last_time")).row(0)
+        kinds[kind] = KindPreview(
+            rows=incoming.row_count(kind),
+            first_time=first,
+            last_time=last,
+            names=names.head(MAX_NAMES).to_list(),
+            sample=sample.with_columns(pl.col(pl.String).str.head(MAX_TEXT_LENGTH)).to_dicts(),
+        )
+    return Preview(kinds=kinds, new_platforms=new_platforms[:MAX_NAMES], supersedes=supersedes)

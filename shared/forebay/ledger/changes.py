@@ -1,0 +1,70 @@
+"""The record of who imported, answered or edited what, and when."""
+
+import getpass
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import BaseModel, Field, Json
+
+from forebay.jobs import printable
+from forebay.ledger.claims import stored
+from forebay.ledger.entry import StoredTime
+from forebay.ledger.queries import MAX_PAGE_SIZE
+from forebay.store.database import Database, Transaction
+
+
+class Change(BaseModel):
+    id: int
+    time: StoredTime
+    who: str
+    action: str
+    subject: str = Field(description="The file or platform.")
+    job_id: str | None
+    details: Json[dict[str, Any]]
+
+
+class ChangeFilter(BaseModel):
+    job_id: str | None = None
+    cursor: str | None = Field(None, pattern=r"^[0-9]{1,18}$", description="A page's `next`.")
+    limit: int = Field(50, ge=1, le=MAX_PAGE_SIZE)
+
+
+class ChangePage(BaseModel):
+    items: list[Change]
+    next: str | None
+
+
+def local_user() -> str:
+    try:
+        return printable(getpass.getuser())
+    except (KeyError, OSError):  # a container's user often has no name
+        return f"uid {os.getuid()}"
+
+
+async def record_change(
+    transaction: Transaction,
+    who: str,
+    action: str,
+    subject: str,
+    details: Mapping[str, object],
+    job_id: str | None = None,
+) -> None:
+    await transaction.execute(
+        "INSERT INTO changes (time, who, action, subject, job_id, details)"
+        " VALUES (clock_timestamp(), $1, $2, $3, $4, $5)",
+        *(who, action, subject, job_id, stored(details)),
+    )
+
+
+async def list_changes(db: Database, wanted: ChangeFilter) -> ChangePage:
+    """Newest first."""
+    of_job = [printable(wanted.job_id)] if wanted.job_id else []
+    rows = await db.read(
+        f"SELECT * FROM changes WHERE id < $1 {'AND job_id = $2' if of_job else ''}"
+        f" ORDER BY id DESC LIMIT {wanted.limit + 1}",
+        int(wanted.cursor or 2**63 - 1),
+        *of_job,
+    )
+    page = [Change(**row) for row in rows[: wanted.limit]]
+    return ChangePage(items=page, next=str(page[-1].id) if len(rows) > len(page) else None)

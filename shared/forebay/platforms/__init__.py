@@ -1,0 +1,1 @@
+"""The register of platforms: ships, aircraft and vehicles, with their synonyms and sensors."""

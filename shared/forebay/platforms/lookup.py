@@ -1,0 +1,77 @@
+"""Reading the register."""
+
+from pydantic import BaseModel, Field
+
+from forebay.errors import NotFoundError
+from forebay.jobs import printable
+from forebay.ledger.queries import MAX_PAGE_SIZE, like_pattern
+from forebay.platforms.model import DETAILS, Platform, Sensor, folded
+from forebay.store.database import Read
+
+MAX_ID = 2**31 - 1
+
+
+class PlatformFilter(BaseModel):
+    name: str | None = Field(None, description="A part of the name or of a synonym.")
+    confirmed: bool | None = None
+    cursor: str | None = Field(None, pattern=r"^[0-9]{1,9}$", description="A page's `next`.")
+    limit: int = Field(100, ge=1, le=MAX_PAGE_SIZE)
+
+
+class PlatformPage(BaseModel):
+    items: list[Platform]
+    next: str | None
+
+
+async def list_platforms(read: Read, wanted: PlatformFilter) -> PlatformPage:
+    platforms = await platforms_where(
+        read,
+        "id > $1 AND confirmed IN ($2, $3) AND (folded LIKE $4 ESCAPE '!'"
+        " OR id IN (SELECT platform_id FROM synonyms WHERE folded LIKE $4 ESCAPE '!'))"
+        f" ORDER BY id LIMIT {wanted.limit + 1}",
+        int(wanted.cursor or 0),
+        wanted.confirmed is True,
+        wanted.confirmed is not False,
+        like_pattern(folded(printable(wanted.name or ""))),
+    )
+    page = await _with_sensors(read, platforms[: wanted.limit])
+    return PlatformPage(items=page, next=str(page[-1].id) if len(platforms) > len(page) else None)
+
+
+async def find_platform(read: Read, platform_id: int) -> Platform:
+    """The id of a platform that was merged leads to the one that it became part of."""
+    condition = "id = (SELECT COALESCE(merged_into, id) FROM platforms WHERE id = $1)"
+    if 0 < platform_id <= MAX_ID and (found := await platforms_where(read, condition, platform_id)):
+        return (await _with_sensors(read, found))[0]
+    raise NotFoundError(f"There is no platform #{platform_id}.")
+
+
+async def platforms_where(read: Read, condition: str, *values: object) -> list[Platform]:
+    """With their synonyms, but not their sensors."""
+    rows = await read(f"SELECT * FROM platforms WHERE identity <> '' AND {condition}", *values)
+    platforms = {
+        row["id"]: Platform(**row | {detail: row[detail] or None for detail in DETAILS})
+        for row in rows
+    }
+    sql = "SELECT platform_id, name FROM synonyms WHERE platform_id = ANY($1) ORDER BY folded"
+    for synonym in await read(sql, list(platforms)) if platforms else []:
+        platforms[synonym["platform_id"]].synonyms.append(synonym["name"])
+    return list(platforms.values())
+
+
+async def privacy_names(read: Read) -> dict[str, str]:
+    """Each privacy's name by its folded form, from the least to the most private."""
+    rows = await read("SELECT name FROM privacies ORDER BY level, name")
+    return {folded(row["name"]): row["name"] for row in rows}
+
+
+async def _with_sensors(read: Read, platforms: list[Platform]) -> list[Platform]:
+    by_id = {platform.id: platform for platform in platforms}
+    for row in await read(
+        "SELECT platform_id, sensor, max(sensor_type) AS type FROM sensor_names"
+        " WHERE platform_id = ANY($1) AND sensor IS NOT NULL"
+        " GROUP BY platform_id, sensor ORDER BY sensor",
+        list(by_id),
+    ):
+        by_id[row["platform_id"]].sensors.append(Sensor(name=row["sensor"], type=row["type"]))
+    return platforms

@@ -63,9 +63,10 @@ async def retry_job(settings: Settings, job_id: str, given: dict[str, str], as_j
 
 def check_formats(all_settings: Iterable[Mapping[str, str]]) -> None:
     for name in {settings["format"] for settings in all_settings if "format" in settings}:
-        from forebay_parser.matching import importers_of_format
+        from forebay.file_settings import plugin_folders
+        from forebay_parser.matching import check_format
 
-        importers_of_format(name)
+        check_format(name, plugin_folders)
 
 
 @contextlib.asynccontextmanager

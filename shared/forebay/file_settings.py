@@ -7,12 +7,20 @@ import zoneinfo
 from collections.abc import Callable, Mapping
 from datetime import datetime
 from functools import cache
+from pathlib import Path
 
 from forebay.errors import UsageError
 
 MAX_NAME_LENGTH = 150
 UNIT_PREFIX = "unit."
 PLATFORM_PREFIX = "platform."
+#: Of the questions that a line importer words itself.
+ANSWER_PREFIX = "answer."
+MAX_ANSWER_LENGTH = 1000
+
+#: Where the plug-ins are whose settings count too. A process serves one home, and
+#: `load_settings` fills this in.
+plugin_folders: list[Path] = []
 
 _OFFSET = re.compile(r"(?:UTC|GMT)?\s*([+-])(\d{1,2})(?::?([0-5]\d))?", re.IGNORECASE)
 
@@ -47,6 +55,12 @@ def _encoding(text: str) -> str:
 def _name(text: str) -> str:
     if not 0 < len(text) <= MAX_NAME_LENGTH or not text.isprintable():
         raise ValueError(f"use 1 to {MAX_NAME_LENGTH} printable characters")
+    return text
+
+
+def _free_text(text: str) -> str:
+    if len(text) > MAX_ANSWER_LENGTH or not text.isprintable():
+        raise ValueError(f"use up to {MAX_ANSWER_LENGTH} printable characters")
     return text
 
 
@@ -123,6 +137,13 @@ def check_file_settings(given: Mapping[str, object]) -> dict[str, str]:
     return {key: _checked(key, text) for key, text in _flattened(given).items()}
 
 
+def declared_by_plugins() -> list[str]:
+    """Ask only about a key that is not Forebay's own, since it may take a process to answer."""
+    from forebay.processes.plugin_catalogue import catalogue_of
+
+    return catalogue_of(plugin_folders).settings
+
+
 def did_you_mean(word: str, known: list[str]) -> str:
     if close := difflib.get_close_matches(word.lower(), known, n=1):
         return f"Did you mean {close[0]!r}?"
@@ -140,14 +161,21 @@ def _flattened(given: Mapping[str, object]) -> dict[str, str]:
     return flat
 
 
+def _check_for(key: str) -> Callable[[str], str]:
+    if key in CHECKS:
+        return CHECKS[key]
+    if key.startswith((UNIT_PREFIX, PLATFORM_PREFIX)) and key.isprintable():
+        return _name
+    if key.startswith(ANSWER_PREFIX) and key.isprintable():
+        return _free_text
+    declared = declared_by_plugins()
+    if key not in declared:
+        raise UsageError(f"There is no setting {key!r}. {did_you_mean(key, [*CHECKS, *declared])}")
+    return _free_text
+
+
 def _checked(key: str, text: str) -> str:
-    check = (
-        _name
-        if key.startswith((UNIT_PREFIX, PLATFORM_PREFIX)) and key.isprintable()
-        else CHECKS.get(key)
-    )
-    if check is None:
-        raise UsageError(f"There is no setting {key!r}. {did_you_mean(key, list(CHECKS))}")
+    check = _check_for(key)
     try:
         return check(text.strip())
     except ValueError as problem:

@@ -8,8 +8,9 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError
 
+from forebay import file_settings
 from forebay.errors import NotFoundError, UsageError
-from forebay.file_settings import CHECKS, check_file_settings, did_you_mean
+from forebay.file_settings import CHECKS, check_file_settings, declared_by_plugins, did_you_mean
 
 INBOX = "inbox"
 SETTINGS_FILE = "forebay.toml"
@@ -90,8 +91,14 @@ def load_settings(options: Mapping[str, Any]) -> Settings:
     _refuse_unknown(written, list(Settings.model_fields.keys() - {"home"}), SETTINGS_FILE)
     target = str(written.get("db", "forebay.db"))
     written["db"] = target if "://" in target else str(home / Path(target).expanduser())
-    written["folders"] = _folders(home, written.get("folders", []))
-    return validated(Settings, {**written, **given, "home": home}, "Settings")
+    if "plugins" in written:
+        written["plugins"] = home / Path(str(written["plugins"])).expanduser()
+    if "plugins" in given:
+        given["plugins"] = Path(given["plugins"]).expanduser().resolve()
+    settings = validated(Settings, {**written, **given, "home": home, "folders": []}, "Settings")
+    file_settings.plugin_folders[:] = settings.plugin_folders
+    settings.folders = _folders(home, written.get("folders", []))
+    return settings
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -119,7 +126,10 @@ def _folders(home: Path, tables: object) -> list[Folder]:
 def _folder(home: Path, table: dict[str, Any]) -> Folder:
     where = f"{SETTINGS_FILE}, folder {table.get('name', '')!r}"
     own_keys = Folder.model_fields.keys() - {"settings"}
-    _refuse_unknown(table, [*own_keys, *CHECKS, "unit"], where)
+    known = [*own_keys, *CHECKS, "unit", "answer"]
+    if any(key.partition(".")[0] not in known for key in table):
+        known += [key.partition(".")[0] for key in declared_by_plugins()]
+    _refuse_unknown(table, known, where)
     own = {"path": INBOX} if table.get("name") == INBOX else {}
     own |= {key: value for key, value in table.items() if key in own_keys}
     paths = {

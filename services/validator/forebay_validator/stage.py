@@ -1,30 +1,41 @@
 """The validator stage: accepts a job's batches, or rejects or holds the job."""
 
+import contextlib
 from collections import defaultdict
 from collections.abc import Iterator
-
-import polars as pl
+from functools import partial
 
 from forebay.background import one_ahead
 from forebay.batches import read_batch, write_batches
 from forebay.findings import Findings
-from forebay.jobs import Status
+from forebay.jobs import Remarks, Status
 from forebay.ledger.claims import hand_on
 from forebay.ledger.entry import Entry
-from forebay.manifest import Manifest
+from forebay.manifest import BatchFile, Manifest
+from forebay.plugins import any_plugins
+from forebay.processes.pool import Pool
+from forebay.records import COLUMNS
 from forebay.runtime import Runtime
 from forebay.worker import Stage, serve
 from forebay_validator.basic import check_basic
 from forebay_validator.enhanced import TrackContinuity
 from forebay_validator.repeats import RepeatScan, without_repeats
 
+LOCAL_MODULE = "forebay_validator.local"
+
 
 async def run_validator(runtime: Runtime) -> None:
-    await serve(Validator(runtime))
+    # The pool starts a process only when there is a plug-in to run.
+    async with contextlib.aclosing(Pool(LOCAL_MODULE, runtime.settings.stall_seconds)) as pool:
+        await serve(Validator(runtime, pool))
 
 
 class Validator(Stage):
     waiting = working = Status.VALIDATING
+
+    def __init__(self, runtime: Runtime, pool: Pool) -> None:
+        super().__init__(runtime)
+        self._pool = pool
 
     async def work(self, entry: Entry) -> Status:
         assert entry.manifest
@@ -32,17 +43,33 @@ class Validator(Stage):
         # A step at a time, so that a stop need not wait for the whole file.
         async for _ in one_ahead(self._steps(entry.id, manifest, findings)):
             pass
-        remarks = findings.remarks()
+        remarks = await self._with_local_checks(manifest, findings.remarks())
         status = Status.WRITING
         if remarks.errors or remarks.questions:
             status = Status.REJECTED if remarks.errors else Status.HELD
         return await hand_on(self.runtime.db, entry, status, remarks=remarks, manifest=manifest)
 
+    async def _with_local_checks(self, manifest: Manifest, remarks: Remarks) -> Remarks:
+        folders = self.runtime.settings.plugin_folders
+        batches = [
+            (batch, level)
+            for batch in manifest.batches
+            if "platform" in COLUMNS[batch.kind] and (level := _level(manifest, batch)) != "none"
+        ]
+        if not batches or not any_plugins(folders):
+            return remarks
+        from forebay_validator.local import LocalRequest
+
+        request = LocalRequest(
+            blobs=self.runtime.blobs.root, plugins=folders, batches=batches, remarks=remarks
+        )
+        return await self._pool.call("check_locally", request, Remarks)
+
     def _steps(self, job_id: str, manifest: Manifest, findings: Findings) -> Iterator[bool]:
         tracks: dict[str, TrackContinuity] = defaultdict(TrackContinuity)
         repeats = RepeatScan()
         for batch in manifest.batches:
-            level = manifest.settings.get("validation", manifest.importers[batch.importer])
+            level = _level(manifest, batch)
             rows = read_batch(self.runtime.blobs, batch)
             if level != "none":
                 check_basic(batch.kind, rows, findings)
@@ -63,11 +90,12 @@ class Validator(Stage):
         blobs = self.runtime.blobs
         readings = [batch for batch in manifest.batches if batch.kind == "readings"]
         manifest.batches = [batch for batch in manifest.batches if batch.kind != "readings"]
-
-        def frames() -> Iterator[pl.DataFrame]:
-            return (read_batch(blobs, batch) for batch in readings)
-
+        frames = [partial(read_batch, blobs, batch) for batch in readings]
         on_repeat = manifest.settings.get("on_repeat", "error")
         for rows in without_repeats(frames, sum(b.rows for b in readings), on_repeat, findings):
             manifest.batches += write_batches(blobs, job_id, "readings", readings[0].importer, rows)
             yield True
+
+
+def _level(manifest: Manifest, batch: BatchFile) -> str:
+    return manifest.settings.get("validation", manifest.importers[batch.importer])

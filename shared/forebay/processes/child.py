@@ -1,5 +1,6 @@
 """A worker process: reads requests from standard input and replies on standard output."""
 
+import errno
 import importlib
 import os
 import pkgutil
@@ -7,11 +8,11 @@ import sys
 import threading
 import time
 import traceback
-from pathlib import Path
 from typing import TextIO, get_type_hints
 
 from forebay.errors import SetupError, UsageError
 from forebay.jobs import printable
+from forebay.processes import whereabouts
 from forebay.processes.messages import Call, Crash, Reply
 
 
@@ -19,13 +20,18 @@ def main() -> None:
     # Whatever an importer prints goes to standard error, and cannot garble a reply.
     replies = os.fdopen(os.dup(1), "w", encoding="utf-8")
     os.dup2(2, 1)
+    # Nor can one that asks for input take a request for its answer.
+    requests = os.fdopen(os.dup(0), "rb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    whereabouts.share_through(int(sys.argv[2]))
     threading.Thread(target=_end_with_parent, args=(os.getppid(),), daemon=True).start()
     importlib.import_module(sys.argv[1])
-    for line in sys.stdin.buffer:
+    for line in requests:
         _send(replies, _reply_to(Call.model_validate_json(line), replies))
 
 
 def _reply_to(call: Call, replies: TextIO) -> Reply:
+    whereabouts.enter()
     try:
         task = pkgutil.resolve_name(call.task)
         request = get_type_hints(task)["request"].model_validate(call.request)
@@ -34,16 +40,16 @@ def _reply_to(call: Call, replies: TextIO) -> Reply:
     except (SetupError, UsageError) as problem:
         return Reply(crash=Crash(message=str(problem), setup=True))
     except BaseException as problem:  # a panic in native code is no Exception
-        return Reply(
-            crash=Crash(message=_described(problem), errno=getattr(problem, "errno", None))
-        )
+        code = problem.errno if isinstance(problem, OSError) else None
+        disk_full = code if code in (errno.ENOSPC, errno.EDQUOT) else None
+        return Reply(crash=Crash(message=_described(problem), errno=disk_full))
 
 
 def _described(problem: BaseException) -> str:
     frames = traceback.extract_tb(problem.__traceback__)
-    frame = ([frame for frame in frames if "/importers/" in frame.filename] or frames)[-1]
-    place = f"{Path(frame.filename).name}, line {frame.lineno}"
-    return printable(f"An importer raised {type(problem).__name__} in {place}: {problem}")
+    places = [(frame.filename, frame.lineno) for frame in reversed(frames)]
+    event = whereabouts.here().describe(f"raised {type(problem).__name__}", places)
+    return printable(f"{event}: {problem}")
 
 
 def _send(replies: TextIO, reply: Reply) -> None:

@@ -15,7 +15,7 @@ class Crash(BaseModel):
     message: str
     #: The installation is at fault, so trying again is of no use.
     setup: bool = False
-    #: Set where the operating system refused, since a full disk is waited out.
+    #: Set where the disk is full, which is waited out.
     errno: int | None = None
 
 

@@ -2,20 +2,30 @@
 
 import asyncio
 import contextlib
+import os
+import signal
 import sys
+import tempfile
 from asyncio.subprocess import PIPE, Process
 from collections.abc import Callable
-from typing import TypeVar
+from typing import IO, NamedTuple, TypeVar
 
 from pydantic import BaseModel
 
 from forebay.errors import SetupError
 from forebay.processes.messages import Call, Reply
+from forebay.processes.whereabouts import last_words
 from forebay.worker import ImporterCrashError
 
 MAX_REPLY_BYTES = 256 << 20
+LAST_WORDS_SECONDS = 1
 
 Result = TypeVar("Result", bound=BaseModel)
+
+
+class _Worker(NamedTuple):
+    process: Process
+    whereabouts: IO[bytes]
 
 
 class Pool:
@@ -24,7 +34,7 @@ class Pool:
     def __init__(self, module: str, stall_seconds: float) -> None:
         self._module = module
         self._stall_seconds = stall_seconds
-        self._idle: list[Process] = []
+        self._idle: list[_Worker] = []
 
     async def warm_up(self) -> None:
         """Start a process now, so that the first file need not wait for its imports."""
@@ -42,14 +52,13 @@ class Pool:
         on_progress: Callable[[float], None] = lambda share: None,
     ) -> Result:
         call = Call(task=f"{self._module}:{function}", request=request.model_dump(mode="json"))
-        self._idle = [process for process in self._idle if process.returncode is None]
-        process = self._idle.pop() if self._idle else await _spawn(self._module)
+        worker = await self._free_worker()
         try:
-            reply = await self._last_reply(process, call, on_progress)
+            reply = await self._last_reply(worker, call, on_progress)
         except BaseException:
-            await _kill(process)
+            await _kill(worker)
             raise
-        self._idle.append(process)
+        self._idle.append(worker)
         if reply.result is not None:
             return result.model_validate(reply.result)
         assert reply.crash
@@ -57,9 +66,18 @@ class Pool:
             raise OSError(reply.crash.errno, reply.crash.message)
         raise (SetupError if reply.crash.setup else ImporterCrashError)(reply.crash.message)
 
+    async def _free_worker(self) -> _Worker:
+        while self._idle:
+            worker = self._idle.pop()
+            if worker.process.returncode is None:
+                return worker
+            worker.whereabouts.close()
+        return await _spawn(self._module)
+
     async def _last_reply(
-        self, process: Process, call: Call, on_progress: Callable[[float], None]
+        self, worker: _Worker, call: Call, on_progress: Callable[[float], None]
     ) -> Reply:
+        process, whereabouts = worker.process, worker.whereabouts.fileno()
         assert process.stdin and process.stdout
         process.stdin.write(call.model_dump_json().encode() + b"\n")
         while True:
@@ -67,35 +85,49 @@ class Pool:
                 async with asyncio.timeout(self._stall_seconds):
                     line = await process.stdout.readline()
             except TimeoutError:
-                message = f"An importer made no progress for {self._stall_seconds:g} seconds."
-                raise ImporterCrashError(f"{message} The limit is stall_seconds.") from None
+                await _ask_for_stack(process)
+                stall = f"made no progress for {self._stall_seconds:g} seconds"
+                message = f"{last_words(whereabouts, stall)}. The limit is stall_seconds."
+                raise ImporterCrashError(message) from None
             if not line.endswith(b"\n"):
                 code = await process.wait()
                 how = f"was killed by signal {-code}" if code < 0 else f"exited with code {code}"
-                raise ImporterCrashError(f"The importers' process {how}.")
+                raise ImporterCrashError(f"{last_words(whereabouts, how)}.")
             reply = Reply.model_validate_json(line)
             if reply.progress is None:
                 return reply
             on_progress(reply.progress)
 
 
-async def _spawn(module: str) -> Process:
+async def _spawn(module: str) -> _Worker:
+    whereabouts = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as the process)
     # -P keeps the working directory, which may be a drop folder, off the import path.
     # A session of its own keeps Ctrl-C from reaching the process before we do.
-    return await asyncio.create_subprocess_exec(
+    process = await asyncio.create_subprocess_exec(
         sys.executable,
         "-P",
         "-m",
         "forebay.processes.child",
         module,
+        str(whereabouts.fileno()),
         stdin=PIPE,
         stdout=PIPE,
+        pass_fds=[whereabouts.fileno()],
         limit=MAX_REPLY_BYTES,
         start_new_session=True,
     )
+    return _Worker(process, whereabouts)
 
 
-async def _kill(process: Process) -> None:
-    with contextlib.suppress(ProcessLookupError):
-        process.kill()
-    await process.communicate()
+async def _ask_for_stack(process: Process) -> None:
+    with contextlib.suppress(ProcessLookupError, TimeoutError):
+        process.terminate()
+        await asyncio.wait_for(process.wait(), LAST_WORDS_SECONDS)
+
+
+async def _kill(worker: _Worker) -> None:
+    # The whole group, since a process that a plug-in forked would keep the pipes open.
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.killpg(worker.process.pid, signal.SIGKILL)
+    worker.whereabouts.close()
+    await worker.process.communicate()

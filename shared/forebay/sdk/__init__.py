@@ -1,11 +1,26 @@
 """All that an importer needs to import."""
 
+import importlib
+from typing import TYPE_CHECKING, Any
+
 from forebay.errors import FileError
 from forebay.file_settings import check_timezone
 from forebay.records import Batch
 from forebay.sdk import fields
 from forebay.sdk.importer import ColumnImporter
 from forebay.sdk.input_file import InputFile
+from forebay.sdk.lines import constants
+from forebay.sdk.lines.importer import CANCEL_IMPORT, HighlightLevel, Importer
+from forebay.sdk.lines.location import Location
+from forebay.sdk.lines.measurements import Activation, Comment, Contact, Geometry, State
+from forebay.sdk.lines.quantities import (
+    convert_absolute_angle,
+    convert_distance,
+    convert_frequency,
+    convert_speed,
+)
+from forebay.sdk.lines.tokens import Line, Token, combine_tokens
+from forebay.sdk.lines.xml_tree import parse
 from forebay.sdk.rows import Field, Rows, cell
 from forebay.sdk.sheets import WHITESPACE, Body, Record, Sheet, text_sheet
 from forebay.sdk.splitting import split_delimited, split_words
@@ -14,29 +29,64 @@ from forebay.sdk.timestamps import Timestamps
 from forebay.sdk.value_columns import ValueColumn, ValueColumns
 from forebay.sdk.workbooks import WORKBOOK_SUFFIXES, workbook_sheets
 
+if TYPE_CHECKING:
+    unit_registry: Any
+    try_importer: Any
+
+# Imported on first use. The registry takes half a second to make. The test helper runs the whole
+# pipeline, so it lives with the commands: the one exception to the rule that `forebay` imports
+# none of the other packages.
+_ON_DEMAND = {"unit_registry": "forebay.sdk.lines.registry", "try_importer": "forebay_cli.trial"}
+
 __all__ = [
+    "CANCEL_IMPORT",
     "WHITESPACE",
     "WORKBOOK_SUFFIXES",
+    "Activation",
     "Batch",
     "Body",
     "ColumnImporter",
+    "Comment",
+    "Contact",
     "Field",
     "FileError",
+    "Geometry",
+    "HighlightLevel",
+    "Importer",
     "InputFile",
+    "Line",
+    "Location",
     "Record",
     "Rows",
     "Sheet",
+    "State",
     "Timestamps",
+    "Token",
     "ValueColumn",
     "ValueColumns",
     "cell",
     "check_timezone",
+    "combine_tokens",
     "compact_time",
+    "constants",
+    "convert_absolute_angle",
+    "convert_distance",
+    "convert_frequency",
+    "convert_speed",
     "fields",
     "looks_like_clock",
     "looks_like_stamp",
+    "parse",
     "split_delimited",
     "split_words",
     "text_sheet",
+    "try_importer",
+    "unit_registry",
     "workbook_sheets",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _ON_DEMAND:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(_ON_DEMAND[name]), name)

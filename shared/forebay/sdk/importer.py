@@ -1,7 +1,7 @@
 """An importer is a match rule and a generator of batches."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Literal
 
 from forebay.records import Batch
@@ -24,6 +24,8 @@ class ColumnImporter(ABC):
     independent_lines: bool = False
     #: Whether each used span is also stored, in the view `extractions`.
     stores_extractions: bool = False
+    #: The keys that a plug-in reads with `file.setting`, besides those that Forebay knows.
+    settings: Collection[str] = ()
 
     @abstractmethod
     def claims(self, file: InputFile) -> bool:

@@ -1,0 +1,12 @@
+import pytest
+
+from forebay.sdk import try_importer
+
+
+@pytest.fixture
+def tried(tmp_path):
+    def run(importer, text, name="day.log", **options):
+        (tmp_path / name).write_text(text, encoding="utf-8")
+        return try_importer(importer, tmp_path / name, **options)
+
+    return run

@@ -8,7 +8,7 @@ demo: .venv/has-core
 	$(BIN)/forebay demo
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 install: .venv/has-extras
 

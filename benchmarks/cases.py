@@ -3,6 +3,7 @@
 import contextlib
 import os
 import secrets
+import shutil
 import subprocess
 import sys
 import time
@@ -11,7 +12,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from benchmarks import workloads
+from benchmarks import export_workloads, receiver_workloads, workloads
 from benchmarks.service import FOREBAY, Service, running
 from deploy.throwaway.kafka import Kafka
 from deploy.throwaway.postgres import Postgres, program_directory
@@ -20,6 +21,9 @@ Seconds = tuple[float, float]
 
 TRACK_LINES, SERIES_LINES, LOGGER_LINES = 1_000_000, 2_000_000, 400_000
 LOGGER_VARIABLES = 5
+REP_LINE_BYTES = 74
+FORMATS = receiver_workloads.FORMATS | export_workloads.FORMATS
+FORMAT_ROWS = dict.fromkeys(FORMATS, 200_000) | {"JChat": 20_000, "Nisida": 20_000}
 SMALL_LINES, SMALL_FILES = 100, 500
 
 KEYED_READINGS = (
@@ -124,6 +128,33 @@ def track_elsewhere(bench: Bench, *, kafka: bool) -> Seconds:
     return ours, embedded
 
 
+def track_by_line(bench: Bench) -> Seconds:
+    path = bench.file("track", TRACK_LINES, "track.trk")
+    plugins = bench.scratch / "home/plugins"
+    plugins.mkdir(parents=True)
+    shutil.copy(Path(__file__).with_name("line_importer.py"), plugins)
+    with bench.database() as url:
+        with running(plugins.parent, url) as service:
+            ours = service.drop(path, rows=TRACK_LINES)
+        return ours, copy_of_states(bench, url)
+
+
+def source_page(bench: Bench) -> Seconds:
+    with bench.service(str(bench.scratch / "forebay.db")) as service:
+        service.drop(bench.file("track", TRACK_LINES, "track.rep"))
+        first = service.source(1)
+        return service.source(TRACK_LINES - 10), first
+
+
+def other_format(bench: Bench, name: str, rows: int) -> Seconds:
+    """Beside a REP file of the same size."""
+    file_name, write = FORMATS[name]
+    stored = write(rows, path := bench.scratch / file_name, bench.seed)
+    rep = bench.file("track", path.stat().st_size // REP_LINE_BYTES, "same-size.rep")
+    with bench.database() as url, bench.service(url) as service:
+        return service.drop(path, rows=stored), service.drop(rep)
+
+
 def readings(bench: Bench, kind: str, lines: int, rows: int) -> Seconds:
     path = bench.file(kind, lines, f"{kind}.csv")
     with bench.database() as url:
@@ -169,6 +200,16 @@ CASES = [
     Case("1M REP lines, `import`, whole process", COPY, track_by_command),
     Case("1M REP lines, through Kafka", "embedded", partial(track_elsewhere, kafka=True)),
     Case("1M REP lines, into SQLite", "PostgreSQL", partial(track_elsewhere, kafka=False)),
+    Case("1M REP lines, through a line importer", COPY, track_by_line),
+    Case("The source of 1M REP lines, last page", "its first page", source_page),
+    *(
+        Case(
+            f"{rows // 1000}k rows of {name}",
+            "as many bytes of REP",
+            partial(other_format, name=name, rows=rows),
+        )
+        for name, rows in FORMAT_ROWS.items()
+    ),
     Case(
         "2M table lines, 100 series",
         RAW_COPY,

@@ -19,6 +19,8 @@ SETTINGS = """[[folders]]
 name = "inbox"
 timezone = "UTC"
 platform = "BENCH"
+year = 2021
+month = 3
 """
 
 
@@ -44,6 +46,13 @@ class Service:
         with path.open("rb") as file:
             self._client.post("/files", files={"file": file}).raise_for_status()
         return self._seconds_until_committed(started, before, path.name, rows)
+
+    def source(self, line: int) -> float:
+        """Seconds to open the newest job's highlighted source at a line."""
+        address, started = f"/jobs/{self._newest()['id']}/source", time.perf_counter()
+        if "<mark" not in self._client.get(address, params={"line": line}).text:
+            raise SystemExit(f"Nothing is highlighted near line {line}.")
+        return time.perf_counter() - started
 
     def _newest(self) -> dict[str, Any]:
         return next(iter(self._jobs(limit=1)), {})

@@ -88,3 +88,18 @@ async def test_a_format_may_store_its_spans_and_they_go_with_its_rows(forebay):
     assert {row["job_id"] for row in rows} == {job.id}
     line = log("second").splitlines()[1]
     assert "second" in [line[row["start_column"] : row["end_column"]] for row in rows]
+
+
+async def test_a_late_page_remembers_the_lines_that_it_depends_on(forebay):
+    days = "".join(
+        f"UNIT/HERON/{month}24/SRF/\n" + "011200Z/NAR/calm/\n" * 400 for month in ("MAY", "JUN")
+    )
+    job = await forebay.ingest("a.txt", days)
+    assert ("011200Z", "time", "2024-06-01 12:00:00+00:00") in await meanings(forebay, job, 802)
+
+
+async def test_xml_is_shown_in_the_encoding_that_it_declares(forebay):
+    point = '<trkpt lat="50" lon="1"><time>2024-05-01T00:00:00Z</time></trkpt>'
+    gpx = f"<gpx><trk><name>Héron</name><trkseg>\n{point}\n</trkseg></trk></gpx>"
+    job = await forebay.ingest("a.gpx", gpx.encode("utf-16"))
+    assert ("Héron", "platform", "Héron") in await meanings(forebay, job, 1)

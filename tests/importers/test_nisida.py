@@ -105,3 +105,9 @@ def test_a_malformed_unit_line_stops_the_reading(report, unit):
 
 def test_lines_that_are_no_records_are_counted(report):
     assert "2 in all: MSG (1), other (1)" in report("MSG/1/", "End of report", FIX).warnings
+
+
+@pytest.mark.parametrize(("stamp", "days"), [("152355Z", (15, 16)), ("150015Z", (14, 15))])
+def test_an_activation_across_midnight_does_not_end_before_it_starts(report, stamp, days):
+    [row] = report(f"{stamp}/SEN/TAS/23:50/00:10/").rows["activations"]
+    assert (row["start_time"].day, row["end_time"].day) == days

@@ -115,3 +115,10 @@ def test_bad_values_under_a_sound_checksum_are_errors(run):
 def test_a_table_that_quotes_a_sentence_is_not_claimed(run):
     table = f'time,level,note\n2024-05-01T00:00Z,1.5,"{rmc().strip()}"\n'
     assert "NMEA" not in run(table, "a.txt").importers
+
+
+def test_serial_noise_costs_only_the_sentences_that_it_damages(run):
+    lines = [rmc("120000").encode(), b"\xb5b\x00\x01", rmc("120001").encode()]
+    lines.append(rmc("120002").encode().replace(b"5030", b"50\xff0"))
+    imported = run(b"\n".join(lines), "a.log")
+    assert (imported.errors, len(imported.rows["states"])) == ([], 2)

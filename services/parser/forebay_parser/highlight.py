@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from forebay.errors import FileError
-from forebay.sdk import ColumnImporter, InputFile
+from forebay.sdk import WORKBOOK_SUFFIXES, ColumnImporter, InputFile
 from forebay.source.page import PAGE_LINES, SourceLine, SourcePage, SourceSpan
 from forebay.trace import Trace
 from forebay_parser.matching import importers_for
@@ -16,9 +16,11 @@ MAX_VALUE_LENGTH = 200
 
 
 def plain(request: PageRequest, on_progress: Callable[[float], None]) -> SourcePage:
-    """The page's text alone."""
-    file = InputFile(request.path, request.name, request.settings)
-    page, number = SourcePage(first_line=request.first_line), 1
+    return _text(InputFile(request.path, request.name, request.settings), request.first_line)
+
+
+def _text(file: InputFile, first_line: int) -> SourcePage:
+    page, number = SourcePage(first_line=first_line), 1
     with file.open(errors="replace") as stream, contextlib.suppress(UnicodeError):
         if "\0" in stream.read(1024):
             page.note = "This is not a text file, or not in the encoding that was set."
@@ -39,20 +41,22 @@ def plain(request: PageRequest, on_progress: Callable[[float], None]) -> SourceP
 
 
 def highlighted(request: PageRequest, on_progress: Callable[[float], None]) -> SourcePage:
-    page = plain(request, on_progress)
-    if not page.lines:
-        return page
     file = InputFile(request.path, request.name, request.settings, on_progress)
-    trace = file.findings.trace = Trace(range(page.first_line, page.first_line + len(page.lines)))
+    trace = file.findings.trace = Trace(range(request.first_line, request.first_line + PAGE_LINES))
     trace.max_column = MAX_SHOWN_CHARACTERS
-    with contextlib.suppress(FileError):
-        for importer in importers_for(file, request.settings.get("format"), request.plugins):
-            _read_past(importer, file, trace)
-    for span in dict.fromkeys(trace.spans):
+    if file.suffix not in WORKBOOK_SUFFIXES:
+        with contextlib.suppress(FileError):
+            for importer in importers_for(file, request.settings.get("format"), request.plugins):
+                _read_past(importer, file, trace)
+    # Only now, since an importer may have found the encoding.
+    page = _text(file, request.first_line)
+    lines = {line.number: line for line in page.lines}
+    for span in dict.fromkeys(span for span in trace.spans if span.line in lines):
         marked = span._asdict() | {"value": span.value[:MAX_VALUE_LENGTH]}
-        page.lines[span.line - page.first_line].spans.append(SourceSpan(**marked))
+        lines[span.line].spans.append(SourceSpan(**marked))
     for error in trace.errors:
-        page.lines[(error.line or 0) - page.first_line].errors.append(error)
+        if error.line in lines:
+            lines[error.line].errors.append(error)
     return page
 
 

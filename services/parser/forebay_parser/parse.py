@@ -41,7 +41,7 @@ def parse(request: Request, on_progress: Callable[[float], None]) -> Parsed:
 def _run(importer: ColumnImporter, file: InputFile, request: Request, manifest: Manifest) -> None:
     blobs = Blobs(request.blobs)
     writing: Future[list[BatchFile]] | None = None
-    trace = Trace(range(1, 2**31), importer.name) if importer.stores_extractions else None
+    trace = Trace(range(1, 2**30), importer.name) if importer.stores_extractions else None
     file.findings.trace, batches_before = trace, len(manifest.batches)
 
     def store_spans() -> None:

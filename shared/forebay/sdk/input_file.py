@@ -10,9 +10,11 @@ import polars as pl
 from forebay.errors import FileError
 from forebay.findings import Findings
 from forebay.manifest import Declarations
+from forebay.trace import Trace
 
 CHUNK_CHARACTERS = 4 << 20
 HEAD_CHARACTERS = 256 << 10
+NEIGHBOURS = 100
 SEARCH_BYTES = 64 << 10
 MAX_LINE_CHARACTERS = 16 << 20
 
@@ -39,6 +41,8 @@ class InputFile:
         #: What the rows depend on besides the bytes. Equal bytes and equal inputs are a duplicate.
         self.inputs: dict[str, str] = {}
         self.declared = Declarations()
+        #: A format that declares its own encoding sets this.
+        self.encoding = settings.get("encoding", "utf-8")
         self._settings = settings
 
     def setting(self, key: str) -> str | None:
@@ -69,7 +73,7 @@ class InputFile:
 
     def may_contain(self, text: str) -> bool:
         """False only if no line holds the text. It costs a small part of what `lines` does."""
-        if self._settings.get("encoding", "utf-8") != "utf-8":
+        if self.encoding != "utf-8":
             return True
         wanted = text.encode()
         block = b""
@@ -81,39 +85,49 @@ class InputFile:
                     return True
         return False
 
-    def lines(self) -> Iterator[pl.DataFrame]:
-        """Every physical line, in chunks with the columns `line` (from 1) and `text`."""
+    def lines(self, *, noisy: bool = False, memory: str | None = None) -> Iterator[pl.DataFrame]:
+        """Every physical line, in chunks with the columns `line` (from 1) and `text`.
+
+        `noisy` is for formats with checksums: bytes that are not text become U+FFFD, not an error.
+        `memory` is a pattern for the only lines on which distant ones depend. A page of the
+        highlighted source is then made from those and its neighbours alone.
+        """
         size, first_line = self.path.stat().st_size, 1
+        trace = self.findings.trace
         # Bad bytes become surrogates here, so that the error can name their line.
-        with self.open(errors="surrogateescape") as stream:
+        with self.open(errors="replace" if noisy else "surrogateescape") as stream:
             while chunk := _read_chunk(stream):
                 if not chunk.isascii():
                     self.setting("encoding")
+                chunk = chunk.replace("\0", "\ufffd") if noisy else chunk
                 # polars would take a chunk that starts like a zlib stream ("x^") for one.
                 encoded = b"\n" + _checked_utf8(chunk, first_line)
                 texts = pl.read_lines(encoded, name="text").to_series()[1:]
                 end = first_line + texts.len()
                 numbers = pl.int_range(first_line, end, dtype=pl.Int32, eager=True)
-                yield from self._traced(pl.DataFrame({"line": numbers, "text": texts}))
+                lines = pl.DataFrame({"line": numbers, "text": texts})
+                if (lines := _needed(lines, trace, memory) if trace else lines).height:
+                    yield lines
                 first_line = end
-                if (trace := self.findings.trace) and trace.may_skip and end >= trace.lines.stop:
+                if trace and (trace.may_skip or memory) and end >= trace.lines.stop + NEIGHBOURS:
                     return
                 self.on_progress(stream.buffer.tell() / size)
 
-    def _traced(self, lines: pl.DataFrame) -> Iterator[pl.DataFrame]:
-        if trace := self.findings.trace:
-            wanted = lines.filter(pl.col("line").is_between(trace.lines[0], trace.lines[-1]))
-            trace.texts.update(wanted.iter_rows())
-            if trace.may_skip and lines["line"][0] > 1 and not wanted.height:
-                return
-        yield lines
-
     def open(self, errors: str) -> TextIO:
         """The text in the file's encoding. `errors` is as for the built-in `open`."""
-        encoding = self._settings.get("encoding", "utf-8")
-        return self.path.open(
-            encoding="utf-8-sig" if encoding == "utf-8" else encoding, errors=errors
-        )
+        encoding = "utf-8-sig" if self.encoding == "utf-8" else self.encoding
+        return self.path.open(encoding=encoding, errors=errors)
+
+
+def _needed(lines: pl.DataFrame, trace: Trace, memory: str | None) -> pl.DataFrame:
+    """What an importer has to read of a chunk for the sake of the traced lines."""
+    line, first, last = pl.col("line"), trace.lines[0], trace.lines[-1]
+    trace.texts.update(lines.filter(line.is_between(first, last)).iter_rows())
+    near = line.is_between(first - NEIGHBOURS, last + NEIGHBOURS)
+    if memory:
+        return lines.filter(near | pl.col("text").str.contains(memory))
+    is_far = lines["line"][0] > 1 and not lines.select(near.any()).item()
+    return lines.clear() if trace.may_skip and is_far else lines
 
 
 def _read_chunk(stream: TextIO) -> str:

@@ -79,13 +79,13 @@ class Rows:
         """Report the rows with fewer cells, and return the others."""
         return self._without(count > _COUNT, f"{what} needs at least {count}")
 
-    def exactly(self, count: int, spare: int = 0) -> Self:
+    def exactly(self, count: int, spare: int = 0, what: str = "the header") -> Self:
         """Report the rows of another width. Up to `spare` empty cells may follow the last."""
         if (self.frame["cells"].list.len() == count).all():
             return self
         surplus = pl.col("cells").list.slice(count).list.join("").str.strip_chars()
         misfit = ~_COUNT.is_between(count, count + spare) | (surplus != "")
-        return self._without(misfit, f"the header has {count}")
+        return self._without(misfit, f"{what} has {count}")
 
     def read(self, **fields: Field) -> pl.DataFrame:
         """Each row's `line`, the fields, and `sound`, which is false if an error was reported."""

@@ -118,6 +118,7 @@ class XmlStream:
                 file.path.open("rb") as raw,
                 TextIOWrapper(raw, encoding, "surrogateescape") as stream,
             ):
+                file.encoding = encoding
                 while text := stream.read(characters):
                     yield text.encode(errors="surrogatepass")
                     file.on_progress(raw.tell() / size)

@@ -48,7 +48,7 @@ class Eag(ColumnImporter):
         }
         callsigns = _Callsigns(file, callsign)
         ignored: Counter[str] = Counter()
-        for lines in file.lines():
+        for lines in file.lines(memory=r"^\s*A\s"):
             rows = split_words(lines, file.findings)
             first, count = rows.text(0), pl.col("cells").list.len()
             is_debris, is_header = first.str.starts_with("#VALUE"), first == "A"
@@ -58,7 +58,7 @@ class Eag(ColumnImporter):
                 ignored["header without a callsign"] += len(unusable)
                 callsigns.add(rows.where(is_header & (count > _CALLSIGN_COLUMN)))
                 rows = rows.where(~is_debris & ~is_header)
-            if rows := _of_full_width(rows):
+            if rows := rows.exactly(_WIDTH, what="a state"):
                 yield rows.batch("states", platform=callsigns.field(rows), **state)
         warn_of_passed_over(file.findings, "Lines", ignored)
 
@@ -112,15 +112,6 @@ def _week_and_callsign(file: InputFile) -> tuple[datetime, str]:
     sunday = day - timedelta(days=day.isoweekday() % 7)
     file.inputs["name_week"] = sunday.date().isoformat()
     return sunday, match[2]
-
-
-def _of_full_width(rows: Rows) -> Rows:
-    count = pl.col("cells").list.len()
-    if too_wide := rows.where(count > _WIDTH):
-        message = pl.format(f"The line has {{}} fields, but a state has {_WIDTH}.", count)
-        rows.findings.errors(too_wide.frame, message, rule="fields")
-        rows = rows.where(count <= _WIDTH)
-    return rows.at_least(_WIDTH, "a state")
 
 
 def _time_since(start: datetime) -> Field:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from forebay.findings import Findings
 from forebay.jobs import Kind
@@ -61,7 +61,7 @@ class Nisida(ColumnImporter):
 
     def read(self, file: InputFile) -> Iterator[Batch]:
         report = _Report(file.findings)
-        for lines in file.lines():
+        for lines in file.lines(memory=r"(?i)^\W*UNIT\s*/"):
             for line, text in lines.iter_rows():
                 report.read_line(line, text)
             yield from report.rows.take()
@@ -224,13 +224,21 @@ class _Reading:
         record, expected = self._record, "a time of the form HH:MM"
         if not record.gives(3, 4):
             record.error("The record gives neither a start nor an end time.", "time", "time")
+        start = record.read(3, "start time", self._on_same_day, "time", expected)
+        end = record.read(4, "end time", self._on_same_day, "time", expected)
+        if start and end and self._time and end < start:
+            # Across midnight. The time that is nearer to the record's is the one on its day.
+            if abs(self._time - end) < abs(self._time - start):
+                start -= timedelta(days=1)
+            else:
+                end += timedelta(days=1)
         self._add(
             "activations",
             sensor=record.code(2, "sensor", _SENSORS, required=True)
             if self._code == "SEN"
             else record.name(2, "mast", required=True),
-            start_time=record.read(3, "start time", self._on_same_day, "time", expected),
-            end_time=record.read(4, "end time", self._on_same_day, "time", expected),
+            start_time=start,
+            end_time=end,
             remarks=record.text_from(5, "remarks"),
         )
 

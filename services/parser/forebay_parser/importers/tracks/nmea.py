@@ -77,7 +77,7 @@ class Nmea(ColumnImporter):
     def read(self, file: InputFile) -> Iterator[Batch]:
         sentences, calendar = Sentences(file), _Calendar()
         unfinished: list[pl.DataFrame] = []
-        for lines in file.lines():
+        for lines in file.lines(noisy=True):
             if usable := list(_usable(sentences.of(lines), sentences.passed)):
                 ordered = pl.concat(usable, how="diagonal").sort("order")
                 ordered = pl.concat([*unfinished, ordered], how="diagonal")

@@ -16,11 +16,11 @@ from forebay.sdk import (
     split_words,
 )
 from forebay.units import KNOT_M_S, YARD_M
+from forebay_parser.importers.tracks.passed_over import warn_of_passed_over
 
 _TEXT = pl.col("text")
 _CONTACT_TAGS = (";SENSOR:", ";SENSOR2:")
 _COMMENT_TAGS = (";NARRATIVE:", ";NARRATIVE2:")
-_MAX_KINDS_NAMED = 10
 
 _STATE = {
     "time": compact_time(0, 1),
@@ -56,8 +56,7 @@ class RepStates(ColumnImporter):
                 lines = lines.filter(~is_annotation)
             if rows := split_words(lines, file.findings).at_least(15, "a state"):
                 yield rows.batch("states", **_STATE)
-        if ignored:
-            file.findings.warn(_passed_over(ignored), rule="ignored")
+        warn_of_passed_over(file.findings, "Annotation lines", ignored)
 
 
 class RepContacts(ColumnImporter):
@@ -139,11 +138,3 @@ def _in_file_order(batches: list[Batch]) -> Iterator[Batch]:
     if batches:
         rows = pl.concat((batch.rows for batch in batches), how="diagonal")
         yield Batch(batches[0].kind, rows.sort("line"))
-
-
-def _passed_over(ignored: Counter[str]) -> str:
-    kinds = [f"{kind} ({count:,})" for kind, count in ignored.most_common(_MAX_KINDS_NAMED)]
-    more = " and others" if len(ignored) > len(kinds) else ""
-    return (
-        f"Annotation lines were passed over, {ignored.total():,} in all: {', '.join(kinds)}{more}."
-    )

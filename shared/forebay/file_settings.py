@@ -133,7 +133,10 @@ CHECKS: dict[str, Callable[[str], str]] = {
 
 
 def check_file_settings(given: Mapping[str, object]) -> dict[str, str]:
-    """The settings in their one spelling. A misspelt key or a bad value is a `UsageError`."""
+    """The settings in their one spelling. A misspelt key or a bad value is a `UsageError`.
+
+    It may wait for the plug-ins to load, so a service calls it in a thread.
+    """
     return {key: _checked(key, text) for key, text in _flattened(given).items()}
 
 

@@ -67,6 +67,12 @@ class Findings:
             question = Question(key=key, message=message, suggestion=suggestion)
             self.questions.setdefault(key, question)
 
+    def absorb(self, other: Findings) -> None:
+        """Take over the errors and warnings of a part of the file."""
+        self.error_count += other.error_count
+        self._errors = _first(self._errors + other._errors)
+        self._warnings = _first(self._warnings + other._warnings)
+
     def remarks(self) -> Remarks:
         """Errors outrank questions: nobody is asked about a file that cannot be stored."""
         return Remarks(

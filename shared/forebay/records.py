@@ -1,12 +1,15 @@
 """The columns of each kind of measurement, as they travel from importer to writer."""
 
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 import polars as pl
 
 from forebay.jobs import Kind
 
 TIME = pl.Datetime("us", "UTC")
+#: Stands in the index for the time of a geometry that has none.
+TIMELESS = datetime(1, 1, 2, tzinfo=UTC)
 # Names repeat on every row, so they travel as dictionaries.
 NAME = pl.Categorical()
 

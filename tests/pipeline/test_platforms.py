@@ -189,3 +189,49 @@ async def test_imports_answers_and_edits_are_recorded(forebay):
     assert job.validation_skipped and imported.details["settings"]["validation"] == "none"
     assert (edited.who, edited.details["type"]) == ("tester", [None, "Sloop"])
     assert answered.time <= imported.time <= edited.time
+
+
+async def test_an_answer_about_one_ship_leaves_another_of_its_name_alone(forebay, detailed):
+    ships = [("UK", "1"), ("UK", "2"), ("FR", "3")]
+    _, second, french = [await add(forebay, "H", nationality=n, identifier=i) for n, i in ships]
+    job = await forebay.ingest("a.detailed", "platform,nationality\nH,UK\nH,FR\n")
+    await forebay.answer(job, **{job.questions[0].key: f"#{second.id}"})
+    assert await owners(forebay) == [second.id, french.id]
+
+
+async def test_a_wrong_answer_or_privacy_is_mended_by_importing_again(forebay):
+    ships = [await add(forebay, "HERON", nationality=flag) for flag in ("UK", "FR")]
+    for ship in ships:
+        await forebay.ingest("a.rep", track((0, 1)), **{"platform.HERON": f"#{ship.id}"})
+    answer = {"platform.HERON": f"#{ships[1].id}"}
+    await forebay.ingest("a.rep", track((0, 1)), privacy="Very Private", **answer)
+    await forebay.ingest("a.rep", track((0, 1), (1, 1)), **answer)
+    rows = await forebay.db.read("SELECT platform_id, privacy FROM states")
+    assert rows == [{"platform_id": ships[1].id, "privacy": "Very Private"}] * 2
+
+
+async def test_new_never_means_a_confirmed_platform(forebay):
+    await add(forebay, "HERON")
+    job = await forebay.ingest("a.rep", track((0, 1)), **{"platform.HERON": "new"})
+    assert "Nothing would tell" in job.questions[0].message
+
+
+async def test_a_merge_lasts_although_files_spell_the_nationality_otherwise(forebay, detailed):
+    kept = await add(forebay, "NELSON", nationality="United Kingdom")
+    await forebay.ingest("a.detailed", "platform,nationality\nNELSON,UK\n")
+    await change(forebay, edits.merge_platforms, (await owners(forebay))[0], kept.id)
+    await forebay.ingest("b.detailed", "platform,nationality\nNelson,UK\n")
+    assert await owners(forebay) == [kept.id] * 2
+
+
+async def test_a_bare_name_is_the_ship_that_its_file_describes(forebay, detailed):
+    await forebay.ingest("a.detailed", "platform,nationality\nP,\nP,UK\n")
+    assert [one.nationality for one in await platforms(forebay)] == ["UK"]
+
+
+async def test_rows_may_be_more_private_than_their_folder_but_not_less(forebay, detailed):
+    table = "platform,privacy\nP,Public\nP,very private\n"
+    await forebay.ingest("a.detailed", table, privacy="Private")
+    rows = await forebay.db.read("SELECT privacy FROM states ORDER BY line")
+    assert [row["privacy"] for row in rows] == ["Private", "Very Private"]
+    assert (await forebay.ingest("b.detailed", "platform,privacy\nP,Publik\n")).status == "failed"

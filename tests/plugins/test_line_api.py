@@ -199,8 +199,8 @@ def test_xml_elements_give_rows_their_lines_and_entities_are_refused(tried):
     class Xml(Anything):
         def _load_this_file(self, data_store, path, file_object, datafile, change_id):
             for fix in parse(path, file_object).iter("{urn:log}fix"):
-                fix.record(self.name, "platform", fix.text)
                 self.new_state(data_store, datafile, fix.text)
+                fix.record(self.name, "platform", fix.text)
 
     log = '<log xmlns="urn:log">\n<fix>Heron</fix>\n\n<fix>Wren</fix></log>'
     stored = tried(Xml, log).states

@@ -28,7 +28,9 @@ def test_repeats_are_found_across_any_batches(seed, monkeypatch):
     scan, findings = repeats.RepeatScan(), Findings()
     for batch in batches:
         scan.add(batch)
-    kept = pl.concat(repeats.without_repeats([b.clone for b in batches], len(rows), "error", findings))
+    kept = pl.concat(
+        repeats.without_repeats([b.clone for b in batches], len(rows), "error", findings)
+    )
 
     assert scan.may_repeat or len(first) == len(rows)
     assert sorted(kept["line"]) == sorted(row[0] for row in first.values())

@@ -145,7 +145,7 @@ async def upload(
         # Browsers on Windows have sent whole paths.
         file=PureWindowsPath(form.file.filename or "").name[-MAX_FILE_NAME_LENGTH:] or "upload",
         folder=runtime.settings.folder(form.folder) if form.folder else None,
-        settings=check_file_settings(settings | (form.model_extra or {})),
+        settings=await asyncio.to_thread(check_file_settings, settings | (form.model_extra or {})),
         who=WHO,
     )
     snapshot = await asyncio.to_thread(runtime.blobs.snapshot, form.file.file)

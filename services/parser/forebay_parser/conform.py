@@ -6,7 +6,7 @@ import polars as pl
 
 from forebay.file_settings import MAX_NAME_LENGTH, UNIT_PREFIX
 from forebay.jobs import Kind
-from forebay.records import COLUMNS, NAME, TIME
+from forebay.records import COLUMNS, NAME, TIME, TIMELESS
 from forebay.sdk import Batch, InputFile
 
 _MAY_LACK_A_PLATFORM = ("comments", "geometries")
@@ -20,7 +20,7 @@ _QUESTIONS = {
 def _with_time(rows: pl.DataFrame) -> pl.DataFrame:
     """The time that rows are indexed by. Views show only the start and end."""
     times = [pl.col(name) for name in ("start_time", "end_time", "time") if name in rows.columns]
-    return rows.with_columns(time=pl.coalesce(*times, pl.lit(0, TIME)))
+    return rows.with_columns(time=pl.coalesce(*times, pl.lit(TIMELESS, TIME)))
 
 
 def _sound(rows: pl.DataFrame, kind: Kind, file: InputFile) -> pl.DataFrame:

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from functools import partial
 
 from forebay.errors import FileError
+from forebay.jobs import Finding
+from forebay.processes import whereabouts
 from forebay.sdk import WORKBOOK_SUFFIXES, ColumnImporter, InputFile
 from forebay.source.page import PAGE_LINES, SourceLine, SourcePage, SourceSpan
 from forebay.trace import Trace
@@ -45,9 +47,16 @@ def highlighted(request: PageRequest, on_progress: Callable[[float], None]) -> S
     trace = file.findings.trace = Trace(range(request.first_line, request.first_line + PAGE_LINES))
     trace.max_column = MAX_SHOWN_CHARACTERS
     if file.suffix not in WORKBOOK_SUFFIXES:
-        with contextlib.suppress(FileError):
-            for importer in importers_for(file, request.settings.get("format"), request.plugins):
+        for importer in importers_for(file, request.settings.get("format"), request.plugins):
+            try:
                 _read_past(importer, file, trace)
+            except FileError:
+                break
+            except Exception as problem:
+                # What it had marked by then shows its author how far it got.
+                message = f"{importer.name} raised {type(problem).__name__}: {problem}"
+                line = whereabouts.here().line or request.first_line
+                trace.errors.append(Finding(line=line, rule="fault", message=message))
     # Only now, since an importer may have found the encoding.
     page = _text(file, request.first_line)
     lines = {line.number: line for line in page.lines}

@@ -15,9 +15,10 @@ from forebay.ledger.entry import Entry
 from forebay.store.database import Transaction
 from forebay_writer.contents import contents_of
 from forebay_writer.incoming import Incoming, name_columns
-from forebay_writer.privacy import privacy_of
+from forebay_writer.platforms import PlatformResolver
+from forebay_writer.privacy import Privacy, privacy_of
 from forebay_writer.readings import ReadingsWriter, withdraw_readings
-from forebay_writer.sensors import SensorResolver
+from forebay_writer.sensors import resolve_sensors
 from forebay_writer.series import in_series_units, resolve_series
 from forebay_writer.tracks import (
     Extent,
@@ -27,7 +28,7 @@ from forebay_writer.tracks import (
     whole_span,
     withdraw_tracks,
 )
-from forebay_writer.versions import overrules, trace_lineage, unchanged_lines
+from forebay_writer.versions import corrects, stops_keeping, trace_lineage, unchanged_lines
 
 
 class Commit:
@@ -40,6 +41,7 @@ class Commit:
         self._incoming = incoming
         self._on_conflict = incoming.manifest.settings.get("on_conflict")
         self._names: dict[Kind, pl.DataFrame] = {}
+        self._privacy = Privacy()
         self.findings = Findings(entry.remarks)
         #: What to set on the job's row.
         self.columns: dict[str, object] = {}
@@ -59,7 +61,8 @@ class Commit:
             self.columns["superseded_by"] = lineage.contained_in.id
             return Status.SUPERSEDED
         await self._resolve_names(lineage.grown_from)
-        self.columns["privacy"] = await privacy_of(transaction, incoming.manifest, self.findings)
+        self._privacy = await privacy_of(transaction, incoming, lineage.grown_from, self.findings)
+        self.columns["privacy"] = self._privacy.of_job
         if self.findings.questions:
             return Status.HELD
         grown_from, in_place = await self._growth(lineage.grown_from)
@@ -82,6 +85,9 @@ class Commit:
         # Only now, as the rows that stay in place had to be found by the old version's spans.
         if grown_from and in_place:
             await self._forget_spans(grown_from)
+            if grown_from.privacy != self._privacy.of_job:
+                sql = "UPDATE jobs SET privacy = $2 WHERE chain = $1"
+                await transaction.execute(sql, grown_from.chain, self._privacy.of_job)
         await self._record_spans()
         await self._store_extractions(in_place)
         await self._record_change()
@@ -119,10 +125,13 @@ class Commit:
             self._incoming.manifest,
         )
         if kinds := self._incoming.track_kinds:
-            sensors = SensorResolver(transaction, manifest, self.findings, self._entry.received_by)
-            resolved = await sensors.resolve([names[kind] for kind in kinds])
+            who = self._entry.received_by
+            platforms = PlatformResolver(transaction, manifest, self.findings, who)
+            resolved = await resolve_sensors(
+                transaction, platforms, [names[kind] for kind in kinds]
+            )
             self._names = dict(zip(kinds, resolved, strict=False))
-            self.new_platforms = sensors.created
+            self.new_platforms = platforms.created
         if "readings" in names:
             self._names["readings"] = await resolve_series(
                 transaction,
@@ -139,10 +148,11 @@ class Commit:
         sql = "SELECT kind, key_id FROM spans WHERE job = $1"
         theirs = {tuple(row.values()) for row in await self._transaction.execute(sql, old.rank)}
         ours = {(kind, key) for kind, names in self._names.items() for key in names["key_id"]}
-        if theirs and theirs.isdisjoint(ours) and old.size == self._entry.size:
+        is_elsewhere = theirs and theirs.isdisjoint(ours) and not corrects(self._incoming, old)
+        if is_elsewhere and old.size == self._entry.size:
             return None, 0  # The same bytes, given for another station.
         # After a merge or another answer, the same names can mean other sensors than before.
-        if not theirs <= ours or overrules(self._incoming, old):
+        if not theirs <= ours or stops_keeping(self._incoming, old):
             return old, 0
         return old, await unchanged_lines(old, self._incoming)
 
@@ -233,7 +243,7 @@ class Commit:
             for rows in self._incoming.named(kind, known, after_line):
                 wanted = outside(rows, names, kept)
                 left_out += rows.height - wanted.height
-                yield self._ready(wanted, "sensor_id")
+                yield self._ready(self._privacy.applied(wanted), "sensor_id")
 
         async for rows in one_ahead(prepared()):
             await self._transaction.insert(f"{kind}_rows", rows)

@@ -11,6 +11,7 @@ from forebay.manifest import Manifest
 from forebay.records import COLUMNS, SENSOR_NAMES, SERIES_NAMES
 
 GROUP_BYTES = 64 << 20
+MAX_ROWS_IN_MEMORY = 200_000
 
 
 def name_columns(kind: Kind) -> tuple[str, ...]:
@@ -23,8 +24,14 @@ class Incoming:
         self.manifest = manifest
         #: For each kind, a row for each distinct set of names, with the times and lines it spans.
         self.names: dict[Kind, pl.DataFrame] = {}
+        self.row_privacies: set[str] = set()
+        # They are gone through three times, and each reading of a batch has a fixed cost.
+        is_small = sum(batch.rows for batch in manifest.batches) <= MAX_ROWS_IN_MEMORY
+        self._in_memory: dict[str, pl.DataFrame] = {}
         for batch in manifest.batches:
-            self._survey(batch.kind, read_batch(blobs, batch))
+            self._survey(batch.kind, rows := read_batch(blobs, batch))
+            if is_small:
+                self._in_memory[batch.name] = rows
         lines = (names.select(pl.col("last_line").max()).item() for names in self.names.values())
         self.last_line: int = max(lines, default=0)
 
@@ -38,7 +45,8 @@ class Incoming:
     def frames(self, kind: Kind | None = None) -> Iterator[pl.DataFrame]:
         for batch in self.manifest.batches:
             if kind in (None, batch.kind):
-                yield read_batch(self._blobs, batch)
+                kept = self._in_memory.get(batch.name)
+                yield read_batch(self._blobs, batch) if kept is None else kept
 
     def named(self, kind: Kind, known: pl.DataFrame, after_line: int) -> Iterator[pl.DataFrame]:
         """The rows after a line, with the other columns of `known` in place of their names.
@@ -68,6 +76,8 @@ class Incoming:
                 ).drop(present)
 
     def _survey(self, kind: Kind, rows: pl.DataFrame) -> None:
+        if "privacy" in rows.columns:
+            self.row_privacies.update(rows["privacy"].drop_nulls().unique())
         names = name_columns(kind)
         spans = rows.group_by(name for name in names if name in rows.columns).agg(
             first_time=pl.col("time").min(),

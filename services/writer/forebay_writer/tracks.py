@@ -9,6 +9,7 @@ import polars as pl
 from forebay.findings import Findings
 from forebay.jobs import Kind
 from forebay.ledger.entry import Entry
+from forebay.records import TIMELESS
 from forebay.store.database import Transaction, as_time
 
 Extent = dict[str, tuple[datetime, datetime]]
@@ -24,12 +25,17 @@ class Overlap:
 
 def extent_of(resolved: Mapping[Kind, pl.DataFrame]) -> Extent:
     """Each platform's first and last time, by its label."""
+    frames = (names for kind, names in resolved.items() if kind != "readings")
+    columns = ("platform_label", "first_time", "last_time")
+    return _extent([span for names in frames for span in names.select(columns).iter_rows()])
+
+
+def _extent(spans: list[tuple[str, datetime, datetime]]) -> Extent:
     extent: Extent = {}
-    for names in (names for kind, names in resolved.items() if kind != "readings"):
-        spans = names.select("platform_label", "first_time", "last_time")
-        for platform, first, last in spans.iter_rows():
-            known_first, known_last = extent.get(platform, (first, last))
-            extent[platform] = (min(first, known_first), max(last, known_last))
+    # Rows without a time would make any two versions overlap. They count only where alone.
+    for platform, first, last in [span for span in spans if span[1] != TIMELESS] or spans:
+        known_first, known_last = extent.get(platform, (first, last))
+        extent[platform] = (min(first, known_first), max(last, known_last))
     return extent
 
 
@@ -107,12 +113,14 @@ async def withdraw_tracks(
 
 async def _stored_extent(transaction: Transaction, entry: Entry) -> Extent:
     rows = await transaction.execute(
-        "SELECT n.platform_label AS platform, min(s.first_time) AS first, max(s.last_time) AS last"
+        "SELECT n.platform_label, s.first_time, s.last_time"
         " FROM spans s JOIN sensor_names n ON n.sensor_id = s.key_id"
-        " WHERE s.job = $1 AND s.kind <> 'readings' GROUP BY n.platform_label",
+        " WHERE s.job = $1 AND s.kind <> 'readings'",
         entry.rank,
     )
-    return {row["platform"]: (as_time(row["first"]), as_time(row["last"])) for row in rows}
+    return _extent(
+        [(r["platform_label"], as_time(r["first_time"]), as_time(r["last_time"])) for r in rows]
+    )
 
 
 def _uncovered(older: Extent, newer: Extent) -> str | None:

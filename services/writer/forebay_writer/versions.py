@@ -4,6 +4,7 @@ import asyncio
 from dataclasses import dataclass, field
 
 from forebay.blobs import Blobs
+from forebay.file_settings import PLATFORM_PREFIX
 from forebay.jobs import Status
 from forebay.ledger.entry import Entry
 from forebay.ledger.queries import snapshot_holding
@@ -61,10 +62,19 @@ async def trace_lineage(
     return lineage
 
 
-def overrules(incoming: Incoming, old: Entry) -> bool:
+def stops_keeping(incoming: Incoming, old: Entry) -> bool:
     """Whether the file is now to replace stored values that it was earlier told to keep."""
     choices = (old.parsed_with.get("on_conflict"), incoming.manifest.settings.get("on_conflict"))
     return choices == ("keep", "replace")
+
+
+def corrects(incoming: Incoming, old: Entry) -> bool:
+    """Whether a setting that the writer applies, and so no digest shows, is now given otherwise."""
+    return any(
+        old.parsed_with.get(key) != value and (key != "privacy" or old.privacy != value)
+        for key, value in incoming.manifest.settings.items()
+        if key == "privacy" or key.startswith(PLATFORM_PREFIX)
+    )
 
 
 async def unchanged_lines(old: Entry, incoming: Incoming) -> int:
@@ -119,7 +129,11 @@ async def _twin(
     for twin in twins:
         if twin.origin == entry.origin and twin.rank > entry.rank and entry.origin:
             continue
-        if overrules(incoming, twin) and (twin.origin == entry.origin or not incoming.track_kinds):
+        if stops_keeping(incoming, twin) and (
+            twin.origin == entry.origin or not incoming.track_kinds
+        ):
+            continue
+        if entry.origin and twin.origin == entry.origin and corrects(incoming, twin):
             continue
         assert twin.contents
         if twin.contents.inputs == inputs_of(incoming.manifest):

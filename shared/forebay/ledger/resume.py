@@ -1,5 +1,6 @@
 """Sending an ended job round again, with answers or after its cause was mended."""
 
+import asyncio
 from collections.abc import Mapping
 
 from forebay.errors import UsageError, WrongStateError
@@ -22,7 +23,8 @@ async def retry(
     if entry.status not in _STORED_NOTHING:
         allowed = ", ".join(_STORED_NOTHING)
         raise WrongStateError(f"Job {job_id} is {entry.status}. These can be retried: {allowed}.")
-    await _resume_or_refuse(runtime, entry, check_file_settings(settings), {}, who)
+    checked = await asyncio.to_thread(check_file_settings, settings)
+    await _resume_or_refuse(runtime, entry, checked, {}, who)
 
 
 async def answer(
@@ -30,7 +32,7 @@ async def answer(
 ) -> list[str]:
     """Returns the jobs that go on: this one and, `for_folder`, all that waited for the same."""
     entry = await find_entry(runtime.db, job_id)
-    checked = check_file_settings(answers)
+    checked = await asyncio.to_thread(check_file_settings, answers)
     if entry.status != Status.HELD:
         raise WrongStateError(f"Job {job_id} is {entry.status}, so it has no question to answer.")
     if not checked:

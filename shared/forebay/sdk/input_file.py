@@ -1,9 +1,12 @@
 """What an importer is given: the file's name, its text, its settings and a place for findings."""
 
+import os
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path, PurePosixPath
-from typing import TextIO
+from typing import TextIO, TypeVar
 
 import polars as pl
 
@@ -12,9 +15,12 @@ from forebay.findings import Findings
 from forebay.manifest import Declarations
 from forebay.trace import Trace
 
+Result = TypeVar("Result")
+
 CHUNK_CHARACTERS = 4 << 20
 HEAD_CHARACTERS = 256 << 10
 NEIGHBOURS = 100
+CHUNKS_AT_ONCE = min(os.cpu_count() or 1, 4)
 SEARCH_BYTES = 64 << 10
 MAX_LINE_CHARACTERS = 16 << 20
 
@@ -112,6 +118,36 @@ class InputFile:
                 if trace and (trace.may_skip or memory) and end >= trace.lines.stop + NEIGHBOURS:
                     return
                 self.on_progress(stream.buffer.tell() / size)
+
+    def each_chunk(self, read: Callable[[pl.DataFrame, Findings], Result]) -> Iterator[Result]:
+        """`read` of each chunk of `lines`, in order, where no chunk depends on another.
+
+        Several chunks at once use the cores far better than sharing out one. So `read` must
+        report to the findings that it is given, and change nothing else.
+        """
+        if self.findings.trace or self.path.stat().st_size <= CHUNK_CHARACTERS:
+            yield from (read(lines, self.findings) for lines in self.lines())
+            return
+        started: deque[tuple[Future[Result], Findings]] = deque()
+
+        def oldest() -> Result:
+            reading, findings = started.popleft()
+            result = reading.result()
+            self.findings.absorb(findings)
+            return result
+
+        with ThreadPoolExecutor(CHUNKS_AT_ONCE) as threads:
+            try:
+                for lines in self.lines():
+                    started.append((threads.submit(read, lines, own := Findings()), own))
+                    if len(started) > CHUNKS_AT_ONCE:
+                        yield oldest()
+            except FileError:
+                while started:
+                    oldest()
+                raise
+            while started:
+                yield oldest()
 
     def open(self, errors: str) -> TextIO:
         """The text in the file's encoding. `errors` is as for the built-in `open`."""

@@ -27,7 +27,7 @@ def source_html(job: Job, page: SourcePage, line: int, *, linked: bool) -> str:
     notes += [page.note] if page.note else []
     return _TEMPLATE.substitute(
         file=escape(job.file),
-        status=f"{job.status}: {escape(summary(job))}",
+        status=job.status if notes else f"{job.status}: {escape(summary(job))}",
         navigation=_links(job, page) if linked else _hint(job, page),
         key=" ".join(
             f'<mark style="--hue:{hue}">{_text(name)}</mark>' for name, hue in hues.items()

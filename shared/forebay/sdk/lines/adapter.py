@@ -100,6 +100,10 @@ class LineAdapter(ColumnImporter):
                 )
             except NotANumberError as problem:
                 cursor.fault(str(problem), "number")
+                cursor.note_cancelled()
+        if not cursor.line and not cursor.file.findings.error_count:
+            message = "The importer did not read through file_object, so its rows have line 1."
+            cursor.file.findings.warn(message, rule="provenance")
 
 
 def _plain(cursor: Cursor) -> Iterator[tuple[int, Line]]:

@@ -14,8 +14,13 @@ from forebay.sdk.lines.location import Location
 from forebay.sdk.lines.quantities import factor, unit
 
 _NUMBER = r"([-+]?(?:\d+\.?\d*|\.\d+)(?:E[-+]?\d+)?)"
-_POINT = re.compile(rf"POINT\s*\(\s*{_NUMBER}\s+{_NUMBER}\s*\)", re.IGNORECASE)
-_SHAPE = re.compile(r"(?:SRID=4326;)?\s*([A-Z]+(?: [ZM]+)?\s*\(.*\))\s*", re.IGNORECASE | re.DOTALL)
+_PAIR = rf"{_NUMBER}\s+{_NUMBER}(?:\s+{_NUMBER}){{0,2}}"
+_KEYWORD = r"(?:(?:MULTI)?(?:POINT|LINESTRING|POLYGON)|GEOMETRYCOLLECTION)(?:\s*(?:ZM|Z|M))?"
+_POINT = re.compile(rf"POINT[\sZM]*\(\s*{_PAIR}\s*\)", re.IGNORECASE)
+_SHAPE = re.compile(
+    rf"(?:SRID=4326;)?\s*({_KEYWORD}\s*\((?>{_KEYWORD}|{_PAIR}(?=\s*[,)])|[\s(),])*\))\s*",
+    re.IGNORECASE,
+)
 
 
 def _getter(column: str) -> Callable[[Measurement], Any]:
@@ -205,7 +210,9 @@ class Geometry(_Lasting):
         wkt, position = None, self._position(shape if isinstance(shape, Location) else None)
         if isinstance(shape, Location):
             wkt = shape.to_wkt()
-        elif written := _SHAPE.fullmatch(str(shape)):
+        elif (written := _SHAPE.fullmatch(text := str(shape))) and text.count("(") == text.count(
+            ")"
+        ):
             wkt = written[1]
             if point := _POINT.fullmatch(wkt):
                 position = float(point[2]), float(point[1])

@@ -71,22 +71,13 @@ class Place(NamedTuple):
 
 
 class PlacedToken(Token):
-    __slots__ = ("_place",)
+    """Reading its text tells which line the importer is at."""
 
-    def __init__(self, text: str, place: Place) -> None:
-        self.text = text
-        self._place = place
-
-    def record(self, tool: str, field: str, value: object, units: object = None) -> None:
-        self._place.record(field, value, units)
-
-
-class PlacedLine(Line):
     __slots__ = ("_place", "_text")
 
-    def __init__(self, cursor: Cursor, number: int, text: str) -> None:
+    def __init__(self, text: str, place: Place) -> None:
         self._text = text
-        self._place = Place(cursor, number, 0, text)
+        self._place = place
 
     @property
     def text(self) -> str:
@@ -97,6 +88,16 @@ class PlacedLine(Line):
     def text(self, text: str) -> None:
         self._text = text
 
+    def record(self, tool: str, field: str, value: object, units: object = None) -> None:
+        self._place.record(field, value, units)
+
+
+class PlacedLine(PlacedToken, Line):
+    __slots__ = ()
+
+    def __init__(self, cursor: Cursor, number: int, text: str) -> None:
+        super().__init__(text, Place(cursor, number, 0, text))
+
     def tokens(
         self, reg_exp: Pattern = _WORDS, strip_char: str = "", quoted_name: Pattern = _QUOTED
     ) -> list[Token]:
@@ -105,9 +106,6 @@ class PlacedLine(Line):
             PlacedToken(word, Place(cursor, line, start, written))
             for start, written, word in _split(self.text, reg_exp, strip_char, quoted_name)
         ]
-
-    def record(self, tool: str, field: str, value: object, units: object = None) -> None:
-        self._place.record(field, value, units)
 
 
 class _Combined(Token):

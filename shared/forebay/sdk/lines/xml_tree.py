@@ -10,12 +10,20 @@ from forebay.sdk.lines.tokens import Place
 
 Position = tuple[int, int]
 
+_VALUES = frozenset({"text", "get", "attrib", "findtext"})
+
 
 class Element(ElementTree.Element):
     sourceline = 0
     _file: FileObject | None = None
     _column = 0
     _text_start: Position | None = None
+
+    def __getattribute__(self, name: str) -> Any:
+        # Reading a value tells which line the importer is at.
+        if name in _VALUES and self._file:
+            self._file.cursor.follow(self.sourceline)
+        return super().__getattribute__(name)
 
     def record(
         self, tool: str, field: str, value: object, units: object = None, xml_part: str = "text"

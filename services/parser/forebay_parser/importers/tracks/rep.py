@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from forebay.findings import Findings
 from forebay.sdk import (
     Batch,
     ColumnImporter,
@@ -47,15 +48,21 @@ class RepStates(ColumnImporter):
 
     def read(self, file: InputFile) -> Iterator[Batch]:
         is_read = _starts_with(_CONTACT_TAGS + (_COMMENT_TAGS if file.suffix == ".rep" else ()))
-        ignored: Counter[str] = Counter()
-        for lines in file.lines():
+
+        def states(lines: pl.DataFrame, findings: Findings) -> tuple[list[Batch], Counter[str]]:
+            passed: Counter[str] = Counter()
             is_annotation = lines["text"].str.starts_with(";")
             if is_annotation.any():
                 others = lines.filter(is_annotation, ~is_read, ~_TEXT.str.starts_with(";;"))
-                ignored.update(others["text"].str.extract(r"^(;[A-Za-z_]{0,30}\d?)"))
+                passed.update(others["text"].str.extract(r"^(;[A-Za-z_]{0,30}\d?)"))
                 lines = lines.filter(~is_annotation)
-            if rows := split_words(lines, file.findings).at_least(15, "a state"):
-                yield rows.batch("states", **_STATE)
+            rows = split_words(lines, findings).at_least(15, "a state")
+            return [rows.batch("states", **_STATE)] if rows else [], passed
+
+        ignored: Counter[str] = Counter()
+        for batches, passed in file.each_chunk(states):
+            ignored += passed
+            yield from batches
         warn_of_passed_over(file.findings, "Annotation lines", ignored)
 
 

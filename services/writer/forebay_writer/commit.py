@@ -1,29 +1,22 @@
 """All that one file changes in the database, within the writer's one transaction."""
 
-import asyncio
-from collections.abc import Iterator
-
 import polars as pl
 
-from forebay.background import one_ahead
-from forebay.batches import read_frame
 from forebay.blobs import Blobs
 from forebay.findings import Findings
 from forebay.jobs import Kind, Status
 from forebay.ledger.changes import record_change
 from forebay.ledger.entry import Entry
 from forebay.store.database import Transaction
-from forebay_writer.contents import contents_of
-from forebay_writer.incoming import Incoming, name_columns
+from forebay_writer.incoming import Incoming
 from forebay_writer.platforms import PlatformResolver
-from forebay_writer.privacy import Privacy, privacy_of
-from forebay_writer.readings import ReadingsWriter, withdraw_readings
+from forebay_writer.privacy import privacy_of
+from forebay_writer.readings import withdraw_readings
 from forebay_writer.sensors import resolve_sensors
-from forebay_writer.series import in_series_units, resolve_series
+from forebay_writer.series import resolve_series
+from forebay_writer.storing import RowStorer
 from forebay_writer.tracks import (
-    Extent,
     extent_of,
-    outside,
     weigh_overlap,
     whole_span,
     withdraw_tracks,
@@ -41,7 +34,6 @@ class Commit:
         self._incoming = incoming
         self._on_conflict = incoming.manifest.settings.get("on_conflict")
         self._names: dict[Kind, pl.DataFrame] = {}
-        self._privacy = Privacy()
         self.findings = Findings(entry.remarks)
         #: What to set on the job's row.
         self.columns: dict[str, object] = {}
@@ -61,8 +53,8 @@ class Commit:
             self.columns["superseded_by"] = lineage.contained_in.id
             return Status.SUPERSEDED
         await self._resolve_names(lineage.grown_from)
-        self._privacy = await privacy_of(transaction, incoming, lineage.grown_from, self.findings)
-        self.columns["privacy"] = self._privacy.of_job
+        privacy = await privacy_of(transaction, incoming, lineage.grown_from, self.findings)
+        self.columns["privacy"] = privacy.of_job
         if self.findings.questions:
             return Status.HELD
         grown_from, in_place = await self._growth(lineage.grown_from)
@@ -79,17 +71,16 @@ class Commit:
             return Status.SUPERSEDED
         if grown_from:
             await self._take_over(grown_from, after_line=in_place)
-        await self._store(in_place, overlap.kept)
+        storer = RowStorer(transaction, entry.rank, incoming, self._names, self.findings)
+        self.columns |= await storer.store(in_place, overlap.kept, privacy)
         if self.findings.questions:
             return Status.HELD
         # Only now, as the rows that stay in place had to be found by the old version's spans.
         if grown_from and in_place:
             await self._forget_spans(grown_from)
-            if grown_from.privacy != self._privacy.of_job:
+            if grown_from.privacy != privacy.of_job:
                 sql = "UPDATE jobs SET privacy = $2 WHERE chain = $1"
-                await transaction.execute(sql, grown_from.chain, self._privacy.of_job)
-        await self._record_spans()
-        await self._store_extractions(in_place)
+                await transaction.execute(sql, grown_from.chain, privacy.of_job)
         await self._record_change()
         for held in lineage.held_prefixes:
             await self._supersede(held)
@@ -177,19 +168,6 @@ class Commit:
     async def _forget_spans(self, old: Entry) -> None:
         await self._transaction.execute("DELETE FROM spans WHERE job = $1", old.rank)
 
-    async def _record_spans(self) -> None:
-        for kind, names in self._names.items():
-            spans = names.group_by("key_id").agg(pl.min("first_time"), pl.max("last_time"))
-            job = pl.lit(self._entry.rank, pl.Int64)
-            await self._transaction.insert("spans", spans.with_columns(job=job, kind=pl.lit(kind)))
-
-    async def _store_extractions(self, after_line: int) -> None:
-        for name in self._incoming.manifest.extractions:
-            spans = await asyncio.to_thread(read_frame, self._blobs, name)
-            spans = spans.filter(pl.col("line") > after_line)
-            job = pl.lit(self._entry.rank, pl.Int64)
-            await self._transaction.insert("extractions_rows", spans.with_columns(job=job))
-
     async def _record_change(self) -> None:
         entry = self._entry
         details = {
@@ -214,74 +192,3 @@ class Commit:
             old.remarks.model_dump_json(include={"warnings"}),
         )
         self.superseded.append(old.id)
-
-    async def _store(self, after_line: int, kept: list[Extent]) -> None:
-        incoming = self._incoming
-        # The database is the bottleneck here, so the digest costs no time beside it.
-        digesting = asyncio.create_task(
-            asyncio.to_thread(contents_of, incoming.manifest, incoming.frames, incoming.last_line)
-        )
-        counts: dict[Kind, int] = {}
-        try:
-            for kind in self._names:
-                counts[kind] = incoming.row_count(kind)
-                if kind == "readings":
-                    await self._store_readings(after_line)
-                else:
-                    counts[kind] -= await self._store_tracks(kind, after_line, kept)
-            self.columns |= {"counts": counts, "contents": await digesting}
-        finally:
-            digesting.cancel()
-
-    async def _store_tracks(self, kind: Kind, after_line: int, kept: list[Extent]) -> int:
-        """Returns how many rows were left out for the sake of `kept`."""
-        names, left_out = self._names[kind], 0
-
-        def prepared() -> Iterator[pl.DataFrame]:
-            nonlocal left_out
-            known = names.select(*name_columns(kind), "key_id")
-            for rows in self._incoming.named(kind, known, after_line):
-                wanted = outside(rows, names, kept)
-                left_out += rows.height - wanted.height
-                yield self._ready(self._privacy.applied(wanted), "sensor_id")
-
-        async for rows in one_ahead(prepared()):
-            await self._transaction.insert(f"{kind}_rows", rows)
-        if left_out:
-            message = f"{left_out:,} {kind} are left out, as the stored version covers their time."
-            self.findings.warn(message, rule="kept")
-        return left_out
-
-    async def _store_readings(self, after_line: int) -> None:
-        names = self._names["readings"]
-        yields = self.columns["yields"] = self._on_conflict == "keep"
-        writer = ReadingsWriter(self._transaction, self._entry.rank, yields=yields)
-        await writer.look_for_overlap(names)
-        conversions = names.select("from_unit", "to_unit").drop_nulls().unique().rows()
-        unit_columns = ["from_unit", "to_unit"] if conversions else []
-
-        def prepared() -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
-            known = names.select(*name_columns("readings"), "key_id", *unit_columns)
-            for rows in self._incoming.named("readings", known, after_line):
-                rows = in_series_units(rows, conversions) if conversions else rows
-                yield writer.split(self._ready(rows, "series_id"))
-
-        async for free, contested in one_ahead(prepared()):
-            await writer.write(free, contested)
-        self._tell_of(writer.tally.changed, writer.tally.passed_over)
-
-    def _tell_of(self, changed: int, passed_over: int) -> None:
-        if changed and self._on_conflict == "ask":
-            question = f"The file changes stored values: {changed:,}. Answer 'replace' or 'keep'."
-            self.findings.ask("on_conflict", question, "replace")
-        elif changed:
-            self.findings.warn(
-                f"Stored values that this file changed: {changed:,}.", rule="changed"
-            )
-        if passed_over:
-            why = "on_conflict is keep" if self._on_conflict == "keep" else "a later file gave them"
-            message = f"Stored values that differ but stay, because {why}: {passed_over:,}."
-            self.findings.warn(message, rule="kept")
-
-    def _ready(self, rows: pl.DataFrame, key: str) -> pl.DataFrame:
-        return rows.rename({"key_id": key}).with_columns(job=pl.lit(self._entry.rank, pl.Int64))

@@ -20,7 +20,7 @@ def name_columns(kind: Kind) -> tuple[str, ...]:
 
 class Incoming:
     def __init__(self, blobs: Blobs, manifest: Manifest) -> None:
-        self._blobs = blobs
+        self.blobs = blobs
         self.manifest = manifest
         #: For each kind, a row for each distinct set of names, with the times and lines it spans.
         self.names: dict[Kind, pl.DataFrame] = {}
@@ -46,7 +46,7 @@ class Incoming:
         for batch in self.manifest.batches:
             if kind in (None, batch.kind):
                 kept = self._in_memory.get(batch.name)
-                yield read_batch(self._blobs, batch) if kept is None else kept
+                yield read_batch(self.blobs, batch) if kept is None else kept
 
     def named(self, kind: Kind, known: pl.DataFrame, after_line: int) -> Iterator[pl.DataFrame]:
         """The rows after a line, with the other columns of `known` in place of their names.

@@ -1,0 +1,142 @@
+"""Puts a file's rows into their tables, once the commit has decided which of them belong there."""
+
+import asyncio
+from collections.abc import Iterator
+
+import polars as pl
+
+from forebay.background import one_ahead
+from forebay.batches import read_frame
+from forebay.findings import Findings
+from forebay.jobs import Kind
+from forebay.ledger.entry import Contents
+from forebay.store.database import Transaction
+from forebay_writer.contents import contents_of
+from forebay_writer.incoming import Incoming, name_columns
+from forebay_writer.privacy import Privacy
+from forebay_writer.readings import ReadingsWriter
+from forebay_writer.series import in_series_units
+from forebay_writer.tracks import (
+    Extent,
+    outside,
+)
+
+
+class RowStorer:
+    def __init__(
+        self,
+        transaction: Transaction,
+        rank: int,
+        incoming: Incoming,
+        names: dict[Kind, pl.DataFrame],
+        findings: Findings,
+    ) -> None:
+        self._transaction = transaction
+        self._rank = rank
+        self._incoming = incoming
+        self._names = names
+        self._findings = findings
+        self._on_conflict = incoming.manifest.settings.get("on_conflict")
+        self._rows_flow = asyncio.Event()
+
+    async def store(
+        self, after_line: int, kept: list[Extent], privacy: Privacy
+    ) -> dict[str, object]:
+        """Stores the rows after a line, and returns what to set on the job's row."""
+        incoming = self._incoming
+
+        async def digest() -> Contents:
+            # Once rows flow the database is the bottleneck, so this costs no time beside it.
+            await self._rows_flow.wait()
+            arguments = (incoming.manifest, incoming.frames, incoming.last_line)
+            return await asyncio.to_thread(contents_of, *arguments)
+
+        digesting = asyncio.create_task(digest())
+        counts: dict[Kind, int] = {}
+        try:
+            for kind in self._names:
+                counts[kind] = incoming.row_count(kind)
+                if kind == "readings":
+                    await self._store_readings(after_line)
+                else:
+                    counts[kind] -= await self._store_tracks(kind, after_line, kept, privacy)
+            self._rows_flow.set()
+            await self._record_spans()
+            await self._store_extractions(after_line)
+            return {
+                "counts": counts,
+                "contents": await digesting,
+                "yields": self._on_conflict == "keep",
+            }
+        finally:
+            digesting.cancel()
+
+    async def _store_tracks(
+        self, kind: Kind, after_line: int, kept: list[Extent], privacy: Privacy
+    ) -> int:
+        """Returns how many rows were left out for the sake of `kept`."""
+        names, left_out = self._names[kind], 0
+
+        def prepared() -> Iterator[pl.DataFrame]:
+            nonlocal left_out
+            known = names.select(*name_columns(kind), "key_id")
+            for rows in self._incoming.named(kind, known, after_line):
+                wanted = outside(rows, names, kept)
+                left_out += rows.height - wanted.height
+                yield self._ready(privacy.applied(wanted), "sensor_id")
+
+        async for rows in one_ahead(prepared()):
+            self._rows_flow.set()
+            await self._transaction.insert(f"{kind}_rows", rows)
+        if left_out:
+            message = f"{left_out:,} {kind} are left out, as the stored version covers their time."
+            self._findings.warn(message, rule="kept")
+        return left_out
+
+    async def _store_readings(self, after_line: int) -> None:
+        names = self._names["readings"]
+        yields = self._on_conflict == "keep"
+        writer = ReadingsWriter(self._transaction, self._rank, yields=yields)
+        await writer.look_for_overlap(names)
+        conversions = names.select("from_unit", "to_unit").drop_nulls().unique().rows()
+        unit_columns = ["from_unit", "to_unit"] if conversions else []
+
+        def prepared() -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
+            known = names.select(*name_columns("readings"), "key_id", *unit_columns)
+            for rows in self._incoming.named("readings", known, after_line):
+                rows = in_series_units(rows, conversions) if conversions else rows
+                yield writer.split(self._ready(rows, "series_id"))
+
+        async for free, contested in one_ahead(prepared()):
+            self._rows_flow.set()
+            await writer.write(free, contested)
+        self._tell_of(writer.tally.changed, writer.tally.passed_over)
+
+    def _tell_of(self, changed: int, passed_over: int) -> None:
+        if changed and self._on_conflict == "ask":
+            question = f"The file changes stored values: {changed:,}. Answer 'replace' or 'keep'."
+            self._findings.ask("on_conflict", question, "replace")
+        elif changed:
+            self._findings.warn(
+                f"Stored values that this file changed: {changed:,}.", rule="changed"
+            )
+        if passed_over:
+            why = "on_conflict is keep" if self._on_conflict == "keep" else "a later file gave them"
+            message = f"Stored values that differ but stay, because {why}: {passed_over:,}."
+            self._findings.warn(message, rule="kept")
+
+    def _ready(self, rows: pl.DataFrame, key: str) -> pl.DataFrame:
+        return rows.rename({"key_id": key}).with_columns(job=pl.lit(self._rank, pl.Int64))
+
+    async def _record_spans(self) -> None:
+        for kind, names in self._names.items():
+            spans = names.group_by("key_id").agg(pl.min("first_time"), pl.max("last_time"))
+            job = pl.lit(self._rank, pl.Int64)
+            await self._transaction.insert("spans", spans.with_columns(job=job, kind=pl.lit(kind)))
+
+    async def _store_extractions(self, after_line: int) -> None:
+        for name in self._incoming.manifest.extractions:
+            spans = await asyncio.to_thread(read_frame, self._incoming.blobs, name)
+            spans = spans.filter(pl.col("line") > after_line)
+            job = pl.lit(self._rank, pl.Int64)
+            await self._transaction.insert("extractions_rows", spans.with_columns(job=job))

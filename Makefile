@@ -21,7 +21,7 @@ services-stop: .venv/has-core
 lint: install
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
-	$(BIN)/mypy shared services cli deploy benchmarks
+	$(BIN)/mypy
 	$(BIN)/lint-imports
 
 bench: install

@@ -1,9 +1,12 @@
 """A plug-in that reads the `track` workload, saved as `.trk`, in the style of Pepys's guide."""
 
+from collections.abc import Sequence
 from datetime import datetime
+from typing import Any
 
 from forebay.sdk import (
     Importer,
+    Line,
     Location,
     combine_tokens,
     constants,
@@ -15,22 +18,24 @@ from forebay.sdk import (
 
 
 class TrackLines(Importer):
-    def __init__(self):
+    def __init__(self) -> None:
         super().__init__("Track Line Importer", constants.ENHANCED_LEVEL, "Track lines")
 
-    def can_load_this_type(self, suffix):
+    def can_load_this_type(self, suffix: str) -> bool:
         return suffix.lower() == ".trk"
 
-    def can_load_this_filename(self, filename):
+    def can_load_this_filename(self, filename: str) -> bool:
         return True
 
-    def can_load_this_header(self, header):
+    def can_load_this_header(self, header: str) -> bool:
         return True
 
-    def can_load_this_file(self, file_contents):
+    def can_load_this_file(self, file_contents: Sequence[str]) -> bool:
         return True
 
-    def _load_this_line(self, data_store, line_number, line, datafile, change_id):
+    def _load_this_line(
+        self, data_store: Any, line_number: int, line: Line, datafile: Any, change_id: Any
+    ) -> None:
         tokens = line.tokens(line.WHITESPACE_TOKENISER)
         if not tokens:
             return

@@ -48,7 +48,8 @@ async def test_the_longest_report_arrives_whole(bus):
         | {"id": "a", "file": "a.rep", "size": 1, "status": Status.REJECTED, "dry_run": False}
         | {"errors": findings, "error_count": MAX_FINDINGS, "warnings": findings, "questions": []}
         | {"importers": ["REP"], "counts": {}, "tables": {}, "settings": {}}
-        | {"received_at": datetime(2024, 1, 1, tzinfo=UTC)}
+        | {"received_at": datetime(2024, 1, 1, tzinfo=UTC), "received_by": "watcher"}
+        | {"validation_skipped": False}
     )
     event = Event(job_id=job.id, job=job)
     async with bus.subscribe(Topic.REPORTS) as subscription:

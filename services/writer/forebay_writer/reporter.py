@@ -16,7 +16,7 @@ from forebay.ledger.resume import resume_if_answered
 from forebay.report import report, summary
 from forebay.runtime import Runtime, log, through_outages
 
-# A Kafka message holds 1 MiB. The whole lists are in the ledger and the report's file.
+# Kafka's clients take 1 MiB by default. The whole lists are in the ledger and the report's file.
 MAX_FINDINGS_IN_EVENT = 100
 MAX_REPORT_NAME_LENGTH = 50
 

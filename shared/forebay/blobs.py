@@ -1,6 +1,7 @@
 """The blob store: snapshots of files, and the batches of jobs on their way."""
 
 import contextlib
+import fcntl
 import hashlib
 import os
 import secrets
@@ -8,10 +9,9 @@ import shutil
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO
-
-from filelock import FileLock
 
 BLOCK_BYTES = 4 << 20
 STALE_SECONDS = 24 * 3600
@@ -33,8 +33,6 @@ class Blobs:
         root.mkdir(mode=0o750, parents=True, exist_ok=True)
         for part in ("incoming", "files", "batches", "pages"):
             (root / part).mkdir(exist_ok=True)
-        #: Tells this store from others, since several homes may share one database.
-        self.site = self._site()
 
     def snapshot(self, source: BinaryIO) -> Snapshot:
         """Then `keep` or `discard` it. One that is left is cleared away after a day."""
@@ -107,13 +105,16 @@ class Blobs:
     def _incoming(self, name: str) -> Path:
         return self.root / "incoming" / name
 
-    def _site(self) -> str:
-        marker = self.root / "site"
-        with FileLock(self.root / "site.lock"):
-            if not marker.exists() or not marker.stat().st_size:
-                marker.write_text(secrets.token_hex(8))
-                sync(marker)
-            return marker.read_text()
+    @cached_property
+    def site(self) -> str:
+        """Tells this store from others, since several homes may share one database."""
+        path = self.root / "site"
+        with path.open("a") as marker:
+            fcntl.flock(marker, fcntl.LOCK_EX)
+            if not path.stat().st_size:
+                print(secrets.token_hex(8), end="", file=marker, flush=True)
+                sync(path)
+            return path.read_text()
 
 
 def write_whole(path: Path, text: str) -> None:

@@ -10,6 +10,7 @@ from forebay.findings import Findings
 from forebay.records import SERIES_NAMES
 from forebay.store.database import Transaction
 
+_key_of = json.JSONEncoder(default=str, ensure_ascii=False).encode
 _LOCK_SERIES = "SELECT id, key, unit FROM series WHERE key = ANY($1) ORDER BY id FOR UPDATE"
 
 
@@ -27,7 +28,7 @@ async def resolve_series(
     """
     names = names.sort("first_line")
     rows = names.select(*SERIES_NAMES, "unit").rows()
-    keys = [json.dumps(row[:-1], default=str, ensure_ascii=False) for row in rows]
+    keys = [_key_of(row[:-1]) for row in rows]
     stored = {row["key"]: row for row in await transaction.execute(_LOCK_SERIES, keys)}
     # Reversed, so that a new series takes the unit of its first line.
     if new := {

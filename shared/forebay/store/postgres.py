@@ -6,7 +6,7 @@ import asyncio
 import contextlib
 import io
 from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import asyncpg
 
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     Connection = asyncpg.pool.PoolConnectionProxy[asyncpg.Record]
 
 COPY_SLICE_ROWS = 20_000
+INLINE_ROWS = 5000
 # Besides one for each writer, so that leases and the API never wait for a commit.
 SPARE_CONNECTIONS = 8
 CONNECT_SECONDS = 10
@@ -66,7 +67,10 @@ class PostgresTransaction(Transaction):
 
     async def insert(self, table: str, rows: pl.DataFrame) -> None:
         if rows.height:
-            source = one_ahead(_binary_copy(rows))
+            # For a few rows, passing the work to a thread and back costs more than the work.
+            parts = _binary_copy(rows)
+            is_small = rows.height <= INLINE_ROWS
+            source: Any = memoryview(b"".join(parts)) if is_small else one_ahead(parts)
             with _outages():
                 await self._connection.copy_to_table(
                     table, source=source, columns=rows.columns, format="binary"

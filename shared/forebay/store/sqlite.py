@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import fcntl
 import json
 import re
 import sqlite3
@@ -12,10 +13,9 @@ from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any
 
 import aiosqlite
-from filelock import FileLock, Timeout
 
 from forebay.errors import OutageError, UsageError
 from forebay.store.database import (
@@ -138,33 +138,41 @@ def _frame(rows: Iterable[sqlite3.Row], columns: Mapping[str, pl.DataType]) -> p
     return pl.DataFrame(list(map(tuple, rows)), schema=dict(columns), orient="row")
 
 
+def _try_lock(file: IO[str]) -> bool:
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
 class SqliteDatabase(Database):
     """A claim lasts while its process holds a lock file, as a large commit would stall a lease."""
 
     _writer: SqliteTransaction
     _reader: SqliteTransaction
+    _write_lock: IO[str]
 
     def __init__(self, path: Path) -> None:
         super().__init__()
         self._path = path
         self._locks = path.with_name(f"{path.name}-locks")
         self._turn = asyncio.Lock()
-        self._write_lock = FileLock(self._locks / "write", blocking=False)
         self._durable: bool | None = None
-        self._connections: list[aiosqlite.Connection] = []
+        self._opened = contextlib.AsyncExitStack()
 
     async def open(self) -> None:
         await self.close()
         try:
             self._locks.mkdir(parents=True, exist_ok=True)
+            self._write_lock = self._opened.enter_context((self._locks / "write").open("a"))
             self._writer, self._reader = await self._connect(), await self._connect()
             await self._migrate()
         except (OSError, sqlite3.Error) as problem:
             raise UsageError(f"{self._path} cannot be opened as a database: {problem}") from None
 
     async def close(self) -> None:
-        while self._connections:
-            await self._connections.pop().close()
+        await self._opened.aclose()
 
     async def read(self, sql: str, *values: object) -> list[Row]:
         return await self._reader.execute(sql, *values)
@@ -186,7 +194,8 @@ class SqliteDatabase(Database):
 
     @contextlib.asynccontextmanager
     async def presence(self) -> AsyncIterator[None]:
-        with FileLock(self._locks / self.owner):
+        with (self._locks / self.owner).open("a") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
             try:
                 yield
             finally:
@@ -195,20 +204,18 @@ class SqliteDatabase(Database):
     async def absent(self, owners: Sequence[str]) -> list[str]:
         gone = []
         for owner in set(owners) - {self.owner}:
-            with contextlib.suppress(Timeout), FileLock(self._locks / owner, blocking=False):
-                (self._locks / owner).unlink(missing_ok=True)
-                gone.append(owner)
+            with (self._locks / owner).open("a") as lock:
+                if _try_lock(lock):
+                    (self._locks / owner).unlink(missing_ok=True)
+                    gone.append(owner)
         return gone
 
     @contextlib.asynccontextmanager
     async def _writing(self, *, durable: bool) -> AsyncIterator[SqliteTransaction]:
         # SQLite's own lock does not cover checkpoints, which can race before version 3.51.3.
         async with self._turn:
-            while not self._write_lock.is_locked:
-                try:
-                    self._write_lock.acquire()
-                except Timeout:
-                    await asyncio.sleep(LOCK_POLL_SECONDS)
+            while not _try_lock(self._write_lock):
+                await asyncio.sleep(LOCK_POLL_SECONDS)
             try:
                 if durable != self._durable:
                     self._durable = None
@@ -216,11 +223,11 @@ class SqliteDatabase(Database):
                     self._durable = durable
                 yield self._writer
             finally:
-                self._write_lock.release()
+                fcntl.flock(self._write_lock, fcntl.LOCK_UN)
 
     async def _connect(self) -> SqliteTransaction:
         connection = await aiosqlite.connect(self._path, isolation_level=None)
-        self._connections.append(connection)
+        self._opened.push_async_callback(connection.close)
         connection.row_factory = sqlite3.Row
         await connection.create_function("clock_timestamp", 0, lambda: time.time_ns() // 1000)
         await connection.executescript(

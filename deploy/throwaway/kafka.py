@@ -1,6 +1,7 @@
 """A one-node Apache Kafka cluster in KRaft mode, run from its makers' jars."""
 
 import base64
+import fcntl
 import hashlib
 import os
 import re
@@ -10,8 +11,6 @@ import subprocess
 import time
 import uuid
 from pathlib import Path
-
-from filelock import FileLock
 
 from deploy.throwaway.server import HOST, Server, UnavailableError
 
@@ -58,7 +57,9 @@ def _require_java() -> None:
 def _fetch_jars() -> None:
     # Written last, so that neither a broken download nor an older version's jars count as done.
     receipt = JARS / f"complete-{hashlib.sha256(POM.read_bytes()).hexdigest()[:16]}"
-    with FileLock(JARS.with_suffix(".lock")):
+    JARS.parent.mkdir(exist_ok=True)
+    with JARS.with_suffix(".lock").open("a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
         if receipt.exists():
             return
         if not shutil.which("mvn"):

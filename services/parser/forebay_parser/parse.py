@@ -23,7 +23,7 @@ _EXTRACTION = {
 
 def parse(request: Request, on_progress: Callable[[float], None]) -> Parsed:
     file = InputFile(request.path, request.name, request.settings)
-    manifest = Manifest(settings=request.settings)
+    manifest, blobs = Manifest(settings=request.settings), Blobs(request.blobs)
     try:
         importers = importers_for(file, request.settings.get("format"), request.plugins)
         manifest.importers = {importer.name: importer.validation for importer in importers}
@@ -31,15 +31,16 @@ def parse(request: Request, on_progress: Callable[[float], None]) -> Parsed:
             file.findings.error(_unmatched_message(file), rule="unmatched")
         for done, importer in enumerate(importers):
             file.on_progress = _as_part(on_progress, done, len(importers))
-            _run(importer, file, request, manifest)
+            _run(importer, file, request, blobs, manifest)
     except FileError as fault:
         file.findings.error(str(fault), rule=fault.rule, line=fault.line, field=fault.field)
     manifest.inputs, manifest.declared = file.inputs, file.declared
     return Parsed(manifest=manifest, remarks=file.findings.remarks())
 
 
-def _run(importer: ColumnImporter, file: InputFile, request: Request, manifest: Manifest) -> None:
-    blobs = Blobs(request.blobs)
+def _run(
+    importer: ColumnImporter, file: InputFile, request: Request, blobs: Blobs, manifest: Manifest
+) -> None:
     writing: Future[list[BatchFile]] | None = None
     trace = Trace(range(1, 2**30), importer.name) if importer.stores_extractions else None
     file.findings.trace, batches_before = trace, len(manifest.batches)

@@ -2,7 +2,6 @@
 
 import polars as pl
 
-from forebay.blobs import Blobs
 from forebay.findings import Findings
 from forebay.jobs import Kind, Status
 from forebay.ledger.changes import record_change
@@ -25,11 +24,8 @@ from forebay_writer.versions import corrects, stops_keeping, trace_lineage, unch
 
 
 class Commit:
-    def __init__(
-        self, transaction: Transaction, blobs: Blobs, entry: Entry, incoming: Incoming
-    ) -> None:
+    def __init__(self, transaction: Transaction, entry: Entry, incoming: Incoming) -> None:
         self._transaction = transaction
-        self._blobs = blobs
         self._entry = entry
         self._incoming = incoming
         self._on_conflict = incoming.manifest.settings.get("on_conflict")
@@ -46,7 +42,7 @@ class Commit:
         transaction, entry, incoming = self._transaction, self._entry, self._incoming
         for name in filter(None, (entry.origin, entry.sha256)):
             await transaction.lock(name)
-        lineage = await trace_lineage(transaction, self._blobs, entry, incoming)
+        lineage = await trace_lineage(transaction, incoming.blobs, entry, incoming)
         if lineage.duplicate_of:
             return await self._end_as_duplicate(lineage.duplicate_of)
         if lineage.contained_in:

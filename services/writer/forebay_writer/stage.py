@@ -37,7 +37,7 @@ class Writer(Stage):
         # A dry run does all the work too, since only that finds every question.
         with contextlib.suppress(_RollBackError):
             async with db.transaction() as transaction:
-                commit = Commit(transaction, blobs, entry, incoming)
+                commit = Commit(transaction, entry, incoming)
                 status = await commit.run()
                 remarks = commit.findings.remarks()
                 if entry.dry_run or status == Status.HELD:

@@ -37,6 +37,8 @@ class RowStorer:
         self._names = names
         self._findings = findings
         self._on_conflict = incoming.manifest.settings.get("on_conflict")
+        self._yields = self._on_conflict == "keep"
+        self._job = pl.lit(rank, pl.Int64)
         self._rows_flow = asyncio.Event()
 
     async def store(
@@ -66,7 +68,7 @@ class RowStorer:
             return {
                 "counts": counts,
                 "contents": await digesting,
-                "yields": self._on_conflict == "keep",
+                "yields": self._yields,
             }
         finally:
             digesting.cancel()
@@ -95,8 +97,7 @@ class RowStorer:
 
     async def _store_readings(self, after_line: int) -> None:
         names = self._names["readings"]
-        yields = self._on_conflict == "keep"
-        writer = ReadingsWriter(self._transaction, self._rank, yields=yields)
+        writer = ReadingsWriter(self._transaction, self._rank, yields=self._yields)
         await writer.look_for_overlap(names)
         conversions = names.select("from_unit", "to_unit").drop_nulls().unique().rows()
         unit_columns = ["from_unit", "to_unit"] if conversions else []
@@ -121,22 +122,22 @@ class RowStorer:
                 f"Stored values that this file changed: {changed:,}.", rule="changed"
             )
         if passed_over:
-            why = "on_conflict is keep" if self._on_conflict == "keep" else "a later file gave them"
+            why = "on_conflict is keep" if self._yields else "a later file gave them"
             message = f"Stored values that differ but stay, because {why}: {passed_over:,}."
             self._findings.warn(message, rule="kept")
 
     def _ready(self, rows: pl.DataFrame, key: str) -> pl.DataFrame:
-        return rows.rename({"key_id": key}).with_columns(job=pl.lit(self._rank, pl.Int64))
+        return rows.rename({"key_id": key}).with_columns(job=self._job)
 
     async def _record_spans(self) -> None:
         for kind, names in self._names.items():
             spans = names.group_by("key_id").agg(pl.min("first_time"), pl.max("last_time"))
-            job = pl.lit(self._rank, pl.Int64)
-            await self._transaction.insert("spans", spans.with_columns(job=job, kind=pl.lit(kind)))
+            await self._transaction.insert(
+                "spans", spans.with_columns(job=self._job, kind=pl.lit(kind))
+            )
 
     async def _store_extractions(self, after_line: int) -> None:
         for name in self._incoming.manifest.extractions:
             spans = await asyncio.to_thread(read_frame, self._incoming.blobs, name)
             spans = spans.filter(pl.col("line") > after_line)
-            job = pl.lit(self._rank, pl.Int64)
-            await self._transaction.insert("extractions_rows", spans.with_columns(job=job))
+            await self._transaction.insert("extractions_rows", spans.with_columns(job=self._job))

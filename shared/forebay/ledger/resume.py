@@ -65,19 +65,16 @@ async def resume_answered(runtime: Runtime, folder_name: str) -> list[str]:
     """Let held jobs go on whose folder has since been given a setting that they asked for."""
     present, resumed = runtime.settings.folder(folder_name).settings, []
     for held in await _held_in(runtime, folder_name):
-        keys = (question.key for question in held.remarks.questions)
-        is_new = (present.get(key) not in (None, held.folder_settings.get(key)) for key in keys)
-        if any(is_new) and await _resume(runtime, held, {}, {}, "watcher"):
+        is_answered = _has_new_answer(held, held.folder_settings, present)
+        if is_answered and await _resume(runtime, held, {}, {}, "watcher"):
             resumed.append(held.id)
     return resumed
 
 
 async def resume_if_answered(runtime: Runtime, held: Entry) -> bool:
     """Its folder may have been given the answer while the job was on its way."""
-    present = await settings_for(runtime, held)
-    keys = (question.key for question in held.remarks.questions)
-    is_new = (present.get(key) not in (None, held.parsed_with.get(key)) for key in keys)
-    return any(is_new) and await _resume(runtime, held, {}, {}, held.received_by)
+    is_answered = _has_new_answer(held, held.parsed_with, await settings_for(runtime, held))
+    return is_answered and await _resume(runtime, held, {}, {}, held.received_by)
 
 
 async def settings_for(runtime: Runtime, entry: Entry) -> dict[str, str]:
@@ -89,6 +86,11 @@ async def settings_for(runtime: Runtime, entry: Entry) -> dict[str, str]:
     )
     remembered: dict[str, str] = {row["key"]: row["value"] for row in rows}
     return remembered | entry.folder_settings | entry.settings | entry.answers
+
+
+def _has_new_answer(held: Entry, before: Mapping[str, str], present: Mapping[str, str]) -> bool:
+    keys = (question.key for question in held.remarks.questions)
+    return any(present.get(key) not in (None, before.get(key)) for key in keys)
 
 
 async def _held_in(runtime: Runtime, folder: str) -> list[Entry]:

@@ -2,12 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator
-from typing import Literal
 
+from forebay.manifest import Level
 from forebay.records import Batch
 from forebay.sdk.input_file import InputFile
-
-Level = Literal["none", "basic", "enhanced"]
 
 
 class ColumnImporter(ABC):

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from fastapi import Depends, Request
 from pydantic import BaseModel
 
+from forebay.clearance import Clearance
 from forebay.runtime import Runtime
 
 #: A token names nobody, so this is all that the record of changes can say.
@@ -25,3 +26,11 @@ async def _runtime(request: Request) -> Runtime:
 
 
 Forebay = Annotated[Runtime, Depends(_runtime)]
+
+
+async def _clearance(request: Request) -> Clearance:
+    clearance: Clearance = request.scope.get("clearance", Clearance())
+    return clearance
+
+
+Caller = Annotated[Clearance, Depends(_clearance)]

@@ -1,0 +1,20 @@
+"""What a caller may see and do."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Clearance:
+    """The default is that of the commands, whose user can open the database anyway."""
+
+    #: The highest privacy level that is shown. None shows all.
+    level: int | None = None
+    may_write: bool = True
+    #: For the record of changes.
+    who: str = "api"
+
+    def admits(self, privacy: str) -> str:
+        """An SQL condition on the SQL expression `privacy`. An unknown privacy is hidden."""
+        if self.level is None:
+            return "TRUE"
+        return f"{privacy} IN (SELECT name FROM privacies WHERE level <= {self.level:d})"

@@ -18,3 +18,10 @@ class Clearance:
         if self.level is None:
             return "TRUE"
         return f"{privacy} IN (SELECT name FROM privacies WHERE level <= {self.level:d})"
+
+    def admits_job(self, job: str) -> str:
+        """An SQL condition on the row of `jobs` with this alias: its name, report and source."""
+        return self.admits(f"{job}.privacy")
+
+
+UNLIMITED = Clearance()

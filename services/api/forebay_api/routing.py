@@ -6,6 +6,8 @@ from fastapi import Depends, Request
 from pydantic import BaseModel
 
 from forebay.clearance import Clearance
+from forebay.ledger.entry import Entry
+from forebay.ledger.queries import find_entry
 from forebay.runtime import Runtime
 
 #: A token names nobody, so this is all that the record of changes can say.
@@ -34,3 +36,8 @@ async def _clearance(request: Request) -> Clearance:
 
 
 Caller = Annotated[Clearance, Depends(_clearance)]
+
+
+async def visible_entry(runtime: Runtime, caller: Clearance, job_id: str) -> Entry:
+    """A job above the caller's level is as absent as one that does not exist."""
+    return await find_entry(runtime.db, job_id, caller)

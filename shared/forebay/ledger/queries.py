@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 from pydantic import BaseModel, Field
 
+from forebay.clearance import UNLIMITED, Clearance
 from forebay.errors import NotFoundError
 from forebay.jobs import Job, Status, printable
 from forebay.ledger.entry import Entry
@@ -30,8 +31,9 @@ class JobPage(BaseModel):
     next: str | None
 
 
-async def find_entry(db: Database, job_id: str) -> Entry:
-    rows = await db.read("SELECT * FROM jobs WHERE id = $1", printable(job_id))
+async def find_entry(db: Database, job_id: str, caller: Clearance = UNLIMITED) -> Entry:
+    sql = f"SELECT * FROM jobs j WHERE id = $1 AND {caller.admits_job('j')}"
+    rows = await db.read(sql, printable(job_id))
     if not rows:
         raise NotFoundError(f"There is no job {job_id!r}.")
     return Entry(**rows[0])

@@ -1,11 +1,13 @@
 """Settings of the whole installation: options over FOREBAY_* variables over forebay.toml."""
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     ConfigDict,
     Field,
@@ -23,6 +25,14 @@ from forebay.fetching.model import Source, sources_from
 from forebay.file_settings import did_you_mean
 from forebay.folders import DEFAULT_INI, REGISTRY, Folder, folder_for, folders_from, registry_of
 from forebay.settings_file import SETTINGS_FILE, read_settings_file, refuse_unknown, validated
+
+
+def _tile_template(url: str) -> str:
+    # The host goes into a header, so it can only be a plain one.
+    is_plain = re.fullmatch(r"https?://[A-Za-z0-9.-]+(:[0-9]+)?/\S+", url)
+    if not is_plain or not all(part in url for part in ("{z}", "{x}", "{y}")):
+        raise ValueError("write an address such as https://tiles.example.org/{z}/{x}/{y}.png")
+    return url
 
 
 class Settings(BaseModel):
@@ -49,6 +59,9 @@ class Settings(BaseModel):
     #: A folder of Delft-FEWS's XML, and values for the `$NAMES$` in it.
     fews: Path | None = None
     fews_properties: dict[str, Text] = Field(default_factory=dict, repr=False)
+    #: Where browsers get the map's tiles, such as https://tiles.example.org/{z}/{x}/{y}.png.
+    tiles: Annotated[str, AfterValidator(_tile_template)] | None = None
+    tiles_credit: str | None = None
     folders: list[Folder]
     sources: list[Source] = Field(default_factory=list)
     catalogue: InstanceOf[Catalogue] = Field(default_factory=Catalogue.model_construct)

@@ -40,6 +40,8 @@ class Status(StrEnum):
 
 
 ON_ITS_WAY = (Status.RECEIVED, Status.PARSING, Status.VALIDATING, Status.WRITING)
+#: A stage goes by the status of the jobs that it works on.
+STAGES = (Status.PARSING, Status.VALIDATING, Status.WRITING)
 SUCCEEDED = (Status.COMMITTED, Status.DUPLICATE, Status.SUPERSEDED, Status.CHECKED)
 NEEDS_ATTENTION = (Status.REJECTED, Status.UNMATCHED, Status.HELD, Status.FAILED)
 
@@ -139,6 +141,13 @@ class Archive(BaseModel):
     passed_over_count: int = 0
 
 
+class StageTimes(BaseModel):
+    name: Status = Field(description="`parsing`, `validating` or `writing`.")
+    queued_at: datetime
+    began_at: datetime | None = Field(default=None, description="Null while the job waits.")
+    ended_at: datetime | None = None
+
+
 class Job(Remarks):
     id: str
     file: str = Field(description="The path within its folder.")
@@ -164,4 +173,7 @@ class Job(Remarks):
     superseded_by: str | None
     received_by: str
     received_at: datetime
+    stages: list[StageTimes] = Field(
+        default_factory=list, description="Those that its last run has reached."
+    )
     ended_at: datetime | None

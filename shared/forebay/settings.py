@@ -4,13 +4,14 @@ import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import (
     AfterValidator,
     BaseModel,
     ConfigDict,
     Field,
+    HttpUrl,
     InstanceOf,
     PositiveFloat,
     PositiveInt,
@@ -46,6 +47,14 @@ class Settings(BaseModel):
     host: str = "127.0.0.1"
     port: Annotated[int, Field(ge=0, le=65535)] = 8000
     token: str | None = Field(default=None, repr=False, min_length=16)
+    #: Where a service other than the API answers probes.
+    probe_host: str = "127.0.0.1"
+    probe_port: Annotated[int, Field(ge=0, le=65535)] = 0
+    log_format: Literal["text", "json"] = "text"
+    log_level: Literal["debug", "info", "warning", "error"] | None = None
+    webhook: HttpUrl | None = Field(default=None, repr=False)
+    #: The highest privacy of a file that the webhook is told more of than its job's id.
+    webhook_privacy: str = "Public"
     # At least two, so that one large file does not hold up the small ones.
     workers: PositiveInt = max(2, min(os.cpu_count() or 1, 8))
     settle_seconds: PositiveFloat = 0.25

@@ -10,11 +10,13 @@ from forebay.companions import AWAITED
 from forebay.jobs import (
     KINDS,
     ON_ITS_WAY,
+    STAGES,
     Archive,
     Job,
     Kind,
     Preview,
     Remarks,
+    StageTimes,
     Status,
     Values,
     printable,
@@ -85,6 +87,13 @@ class Entry(BaseModel):
     reported: bool
     received_at: StoredTime
     changed_at: StoredTime
+    queued_at: StoredTime | None = None
+    parsing_began: StoredTime | None = None
+    parsing_ended: StoredTime | None = None
+    validating_began: StoredTime | None = None
+    validating_ended: StoredTime | None = None
+    writing_began: StoredTime | None = None
+    writing_ended: StoredTime | None = None
     importers: Json[list[str]]
     remarks: Json[Remarks]
     counts: Json[dict[Kind, int]]
@@ -109,6 +118,23 @@ class Entry(BaseModel):
         """What answers for its folder are kept under. An upload may have none."""
         on_disk = self.origin and self.origin.partition(WITHIN)[0]
         return self.folder or (on_disk and on_disk.rpartition("/")[0] + "/")
+
+    @property
+    def stages(self) -> list[StageTimes]:
+        if self.status == Status.RECEIVED:
+            return [StageTimes(name=Status.PARSING, queued_at=self.changed_at)]
+        stages, queued = [], self.queued_at
+        for name in STAGES:
+            began, ended = getattr(self, f"{name}_began"), getattr(self, f"{name}_ended")
+            # An opened archive waits for its members, not for the writer.
+            if queued and self.status == name and not self.token and not self.archive:
+                return [*stages, StageTimes(name=name, queued_at=queued)]
+            if queued and began:
+                stages.append(
+                    StageTimes(name=name, queued_at=queued, began_at=began, ended_at=ended)
+                )
+            queued = ended
+        return stages
 
     def as_job(self) -> Job:
         return Job(
@@ -137,5 +163,6 @@ class Entry(BaseModel):
             duplicate_of=self.duplicate_of,
             superseded_by=self.superseded_by,
             received_at=self.received_at,
+            stages=self.stages,
             ended_at=self.changed_at if self.ended else None,
         )

@@ -31,6 +31,15 @@ CREATE TABLE jobs (
     reported BOOLEAN NOT NULL DEFAULT FALSE,
     received_at TIMESTAMPTZ NOT NULL,
     changed_at TIMESTAMPTZ NOT NULL,
+    queued_at TIMESTAMPTZ,          -- these seven are of its last run through the stages
+    parsing_began TIMESTAMPTZ,
+    parsing_ended TIMESTAMPTZ,
+    validating_began TIMESTAMPTZ,
+    validating_ended TIMESTAMPTZ,
+    writing_began TIMESTAMPTZ,
+    writing_ended TIMESTAMPTZ,
+    notify_at TIMESTAMPTZ,          -- when the webhook is next to be told of it
+    notify_attempts INTEGER NOT NULL DEFAULT 0,
 
     importers TEXT NOT NULL DEFAULT '[]',
     remarks TEXT NOT NULL DEFAULT '{}',
@@ -60,6 +69,7 @@ CREATE INDEX jobs_by_target ON jobs (domain, target, file, status) WHERE domain 
 CREATE INDEX jobs_by_chain ON jobs (chain) WHERE chain IS NOT NULL;
 CREATE INDEX jobs_by_parent ON jobs (parent_id, rank) WHERE parent_id IS NOT NULL;
 CREATE INDEX members_by_status ON jobs (parent_id, status, rank) WHERE parent_id IS NOT NULL;
+CREATE INDEX jobs_to_notify ON jobs (notify_at) WHERE notify_at IS NOT NULL;
 CREATE INDEX jobs_waiting ON jobs (waits_for) WHERE waits_for IS NOT NULL;
 
 -- Leases of running processes. SQLite uses lock files instead.

@@ -177,3 +177,4 @@ class Job(Remarks):
         default_factory=list, description="Those that its last run has reached."
     )
     ended_at: datetime | None
+    pruned_at: datetime | None = Field(default=None, description="When its kept file was removed.")

@@ -21,6 +21,7 @@ from forebay import file_settings
 from forebay.catalogue.declared import Text
 from forebay.catalogue.loading import TABLES, catalogue_from, completed
 from forebay.catalogue.model import CHOICES, Catalogue
+from forebay.durations import Duration
 from forebay.errors import NotFoundError, UsageError
 from forebay.fetching.model import Source, sources_from
 from forebay.file_settings import did_you_mean
@@ -63,6 +64,8 @@ class Settings(BaseModel):
     lease_seconds: PositiveFloat = 20
     stall_seconds: PositiveFloat = 300
     max_file_bytes: PositiveInt = 32 << 30
+    #: The sweep prunes jobs that ended longer ago than this.
+    prune_after: Duration | None = None
     #: A folder of plug-ins besides the home's own.
     plugins: Path | None = None
     #: A folder of Delft-FEWS's XML, and values for the `$NAMES$` in it.

@@ -7,6 +7,7 @@ from typing import Annotated
 from pydantic import BaseModel, BeforeValidator, Field, Json
 
 from forebay.companions import AWAITED
+from forebay.errors import WrongStateError
 from forebay.jobs import (
     KINDS,
     ON_ITS_WAY,
@@ -70,6 +71,7 @@ class Entry(BaseModel):
     sha256: str | None
     size: int
     bytes_kept_by: str | None
+    pruned_at: StoredTime | None = None
     companions: Json[list[Companion]] = Field(default_factory=list)
     folder_settings: Json[dict[str, str]]
     settings: Json[dict[str, str]]
@@ -136,6 +138,13 @@ class Entry(BaseModel):
             queued = ended
         return stages
 
+    def refuse_if_pruned(self) -> None:
+        if self.pruned_at:
+            raise WrongStateError(
+                f"The file of job {self.id} is gone: it was pruned on {self.pruned_at:%Y-%m-%d}."
+                " Drop or upload it again."
+            )
+
     def as_job(self) -> Job:
         return Job(
             **dict(self.remarks),
@@ -163,6 +172,7 @@ class Entry(BaseModel):
             duplicate_of=self.duplicate_of,
             superseded_by=self.superseded_by,
             received_at=self.received_at,
+            pruned_at=self.pruned_at,
             stages=self.stages,
             ended_at=self.changed_at if self.ended else None,
         )

@@ -11,6 +11,8 @@ CREATE TABLE jobs (
     sha256 TEXT,
     size BIGINT NOT NULL,
     bytes_kept_by TEXT,             -- a later version whose snapshot starts with these bytes
+    pruned_at TIMESTAMPTZ,          -- since then its bytes count as gone
+    pruning BOOLEAN NOT NULL DEFAULT FALSE,  -- its files have yet to be removed
     companions TEXT NOT NULL DEFAULT '[]',  -- the names and snapshots of files that came with it
     folder_settings TEXT NOT NULL,
     settings TEXT NOT NULL,
@@ -64,6 +66,7 @@ CREATE INDEX jobs_open ON jobs (rank) WHERE NOT reported;
 CREATE INDEX jobs_by_status ON jobs (status, rank);
 CREATE INDEX jobs_by_folder ON jobs (folder, site, status, changed_at) WHERE NOT dry_run;
 CREATE INDEX jobs_by_origin ON jobs (origin, rank);
+CREATE INDEX jobs_pruning ON jobs (rank) WHERE pruning;
 CREATE INDEX jobs_by_sha256 ON jobs (sha256);
 CREATE INDEX jobs_by_target ON jobs (domain, target, file, status) WHERE domain IS NOT NULL;
 CREATE INDEX jobs_by_chain ON jobs (chain) WHERE chain IS NOT NULL;

@@ -1,0 +1,1 @@
+"""Series and grids as the console shows them: listed, thinned and traced to their lines."""

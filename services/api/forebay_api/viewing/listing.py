@@ -1,0 +1,123 @@
+"""The series that a caller may see, with the time that their visible rows span."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from forebay.clearance import Clearance
+from forebay.errors import NotFoundError
+from forebay.jobs import printable
+from forebay.store.database import Read, Row, as_time
+
+Holding = Literal["readings", "grids"]
+MAX_ID = 2**31 - 1
+NAMES = "s.location, s.variable, s.qualifiers, s.member, s.forecast_time, s.unit"
+
+_ORDER = "s.location, s.variable, s.id"
+_WORDS = (
+    "lower(s.location || ' ' || s.variable || ' ' || COALESCE(s.qualifiers, '')"
+    " || ' ' || COALESCE(s.member, ''))"
+)
+
+
+class Named(BaseModel):
+    location: str
+    variable: str
+    qualifiers: str | None
+    member: str | None
+    forecast_time: datetime | None
+    unit: str | None
+
+
+class Series(Named):
+    id: int
+    first_time: datetime
+    last_time: datetime
+
+
+class SeriesPage(BaseModel):
+    items: list[Series]
+    next: str | None
+
+
+class SeriesFilter(BaseModel):
+    search: str = Field("", max_length=200, description="Words that are all in its names.")
+    job: str | None = Field(None, description="Only those to which this job gave values.")
+    kind: Holding = "readings"
+    cursor: str | None = Field(None, pattern=r"^[0-9]{1,9}$", description="A page's `next`.")
+    limit: int = Field(100, ge=1, le=1000)
+
+
+def is_visible(caller: Clearance) -> str:
+    """An SQL condition on a stored row `r`. As a subquery, it cannot change the order of a scan."""
+    if caller.level is None:
+        return "TRUE"
+    return f"(SELECT {caller.admits('v.privacy')} FROM jobs v WHERE v.rank = r.job)"
+
+
+def with_times(row: Row) -> Row:
+    return {name: as_time(value) if name.endswith("time") else value for name, value in row.items()}
+
+
+async def list_series(
+    read: Read, caller: Clearance, wanted: SeriesFilter, job_rank: int | None
+) -> SeriesPage:
+    shown = _is_shown(caller, wanted.kind)
+    words = printable(wanted.search).split()
+    conditions = [
+        f"replace({_WORDS}, lower(${number}), '') <> {_WORDS}"
+        for number in range(1, len(words) + 1)
+    ]
+    if job_rank is not None:
+        conditions.append(
+            "s.id IN (SELECT COALESCE(f.shown_id, f.id) FROM spans p JOIN series f"
+            f" ON f.id = p.key_id WHERE p.job = {job_rank} AND p.kind = '{wanted.kind}')"
+        )
+    if wanted.cursor:
+        start = f"SELECT {_ORDER} FROM series s WHERE s.id = {int(wanted.cursor)} AND {shown}"
+        conditions.append(f"({_ORDER}) >= ({start})")
+    chosen = " AND ".join([*conditions, shown])
+    found = await _series(read, caller, wanted.kind, chosen, wanted.limit + 1, *words)
+    following = str(found.pop().id) if len(found) > wanted.limit else None
+    return SeriesPage(items=found, next=following)
+
+
+async def find_series(read: Read, caller: Clearance, series_id: int, kind: Holding) -> Series:
+    chosen = f"s.id = $1 AND {_is_shown(caller, kind)}"
+    for series in await _series(read, caller, kind, chosen, 1, series_id):
+        return series
+    raise NotFoundError(f"There is no series {series_id} with {kind}.")
+
+
+async def _series(
+    read: Read, caller: Clearance, kind: Holding, chosen: str, limit: int, *values: object
+) -> list[Series]:
+    rows = await read(
+        f"SELECT s.id, {NAMES}, {_end(caller, kind, 'ASC')} AS first_time,"
+        f" {_end(caller, kind, 'DESC')} AS last_time"
+        f" FROM (SELECT * FROM series s WHERE {chosen} ORDER BY {_ORDER} LIMIT {limit}) s"
+        f" ORDER BY {_ORDER}",
+        *values,
+    )
+    return [Series(**with_times(row)) for row in rows]
+
+
+def _end(caller: Clearance, kind: Holding, direction: str) -> str:
+    return (
+        f"(SELECT r.time FROM {kind}_rows r WHERE r.series_id = s.id AND {is_visible(caller)}"
+        f" ORDER BY r.time {direction} LIMIT 1)"
+    )
+
+
+def _is_shown(caller: Clearance, kind: Holding) -> str:
+    has_rows = f"{_end(caller, kind, 'ASC')} IS NOT NULL"
+    if caller.level is None:
+        return f"s.role IS NULL AND {has_rows}"
+    # Spans tell that a series is hidden without a look at each of its rows.
+    spans = (
+        "SELECT 1 FROM spans r WHERE r.key_id IN (SELECT s.id UNION ALL"
+        f" SELECT f.id FROM series f WHERE f.shown_id = s.id) AND r.kind = '{kind}'"
+        f" AND {is_visible(caller)} LIMIT 1"
+    )
+    return f"s.role IS NULL AND CASE WHEN ({spans}) = 1 THEN {has_rows} ELSE FALSE END"

@@ -148,6 +148,18 @@ class StageTimes(BaseModel):
     ended_at: datetime | None = None
 
 
+class Attempt(Remarks):
+    """A retry or undo of a committed job, whose rows stay as they are until it succeeds."""
+
+    id: str = Field(description="The job that carries it out, and is gone once it has.")
+    action: Literal["retry", "undo"]
+    status: Status = Field(description="`received` until it has ended.")
+
+    @property
+    def is_pending(self) -> bool:
+        return self.status in ON_ITS_WAY
+
+
 class Job(Remarks):
     id: str
     file: str = Field(description="The path within its folder.")
@@ -171,6 +183,10 @@ class Job(Remarks):
     preview: Preview | None = Field(description="What a dry run would have stored.")
     duplicate_of: str | None
     superseded_by: str | None
+    attempt: Attempt | None = Field(default=None, description="Null once it has succeeded.")
+    attempt_of: str | None = Field(default=None, description="The job that it retries or undoes.")
+    can_undo: bool = False
+    can_retry: bool = False
     received_by: str
     received_at: datetime
     stages: list[StageTimes] = Field(

@@ -12,7 +12,9 @@ from forebay.jobs import (
     KINDS,
     ON_ITS_WAY,
     STAGES,
+    SUCCEEDED,
     Archive,
+    Attempt,
     Job,
     Kind,
     Preview,
@@ -103,12 +105,30 @@ class Entry(BaseModel):
     tables: Json[dict[str, int]]
     duplicate_of: str | None
     superseded_by: str | None
+    attempt_of: str | None = None
+    undoes: bool = False
+    attempt: Json[Attempt] | None = None
     contents: Json[Contents] | None
     chain: int | None
 
     @property
     def ended(self) -> bool:
         return self.status not in ON_ITS_WAY
+
+    @property
+    def is_busy(self) -> bool:
+        return not self.ended or bool(self.attempt and self.attempt.is_pending)
+
+    @property
+    def can_undo(self) -> bool:
+        """To undo an attempt that has not succeeded is to give it up."""
+        statuses = self.archive.statuses if self.archive else [self.status]
+        return not self.is_busy and (Status.COMMITTED in statuses or bool(self.attempt_of))
+
+    @property
+    def can_retry(self) -> bool:
+        is_kept = self.sha256 and not (self.dry_run and self.status in SUCCEEDED)
+        return bool(is_kept) and not self.is_busy and not self.undoes
 
     @property
     def awaited(self) -> str | None:
@@ -171,6 +191,10 @@ class Entry(BaseModel):
             received_by=self.received_by,
             duplicate_of=self.duplicate_of,
             superseded_by=self.superseded_by,
+            attempt=self.attempt,
+            attempt_of=self.attempt_of,
+            can_undo=self.can_undo,
+            can_retry=self.can_retry,
             received_at=self.received_at,
             pruned_at=self.pruned_at,
             stages=self.stages,

@@ -51,9 +51,13 @@ CREATE TABLE jobs (
     preview TEXT,
     duplicate_of TEXT,
     superseded_by TEXT,
+    attempt_of TEXT,                -- the committed job that this one retries or undoes
+    undoes BOOLEAN NOT NULL DEFAULT FALSE,
+    attempt TEXT,                   -- on that job: how its retry or undo stands
 
     contents TEXT,                  -- digests of its rows, to recognise them in another file
     chain BIGINT,                   -- the rank of the first version of a grown file
+    kept_lines INTEGER NOT NULL DEFAULT 0,  -- up to here, its rows are those of earlier versions
     yields BOOLEAN NOT NULL DEFAULT FALSE,  -- its readings do not replace stored ones
     track_start TIMESTAMPTZ,
     track_end TIMESTAMPTZ,
@@ -73,6 +77,8 @@ CREATE INDEX jobs_by_chain ON jobs (chain) WHERE chain IS NOT NULL;
 CREATE INDEX jobs_by_parent ON jobs (parent_id, rank) WHERE parent_id IS NOT NULL;
 CREATE INDEX members_by_status ON jobs (parent_id, status, rank) WHERE parent_id IS NOT NULL;
 CREATE INDEX jobs_to_notify ON jobs (notify_at) WHERE notify_at IS NOT NULL;
+CREATE INDEX jobs_by_twin ON jobs (duplicate_of) WHERE duplicate_of IS NOT NULL;
+CREATE INDEX jobs_by_successor ON jobs (superseded_by) WHERE superseded_by IS NOT NULL;
 CREATE INDEX jobs_waiting ON jobs (waits_for) WHERE waits_for IS NOT NULL;
 
 -- Leases of running processes. SQLite uses lock files instead.
@@ -199,6 +205,7 @@ CREATE TABLE spans (
     key_id INTEGER NOT NULL,
     kind TEXT NOT NULL,
     of_events BOOLEAN,              -- silence within it is 0, not an outage
+    meaning TEXT,                   -- as the job stated it, for when a later job is taken out
     PRIMARY KEY (job, kind, key_id)
 ) /* SQLite: STRICT, WITHOUT ROWID */;
 CREATE INDEX spans_by_key ON spans (key_id, kind, last_time);

@@ -10,7 +10,8 @@ from typing import Any, NoReturn
 import click
 
 from forebay.errors import OutageError, UsageError
-from forebay.settings import load_settings
+from forebay.logs import about, log_to_stderr
+from forebay.settings import Settings, load_settings
 
 Work = Callable[..., Coroutine[Any, Any, int | None]]
 
@@ -19,8 +20,7 @@ WRONG_CALL = 2
 
 def finish(options: Mapping[str, Any], work: Work, *arguments: object) -> NoReturn:
     """For work that ends by itself, and returns the exit code."""
-    _log_from(logging.WARNING)
-    code, stopped_by = _run(options, work, arguments)
+    code, stopped_by = _run(options, work, arguments, "warning")
     if stopped_by:
         click.echo("Stopped. Each file was stored whole or not at all.", err=True)
     sys.exit(128 + stopped_by if stopped_by else code)
@@ -28,8 +28,7 @@ def finish(options: Mapping[str, Any], work: Work, *arguments: object) -> NoRetu
 
 def keep_running(options: Mapping[str, Any], work: Work, *arguments: object) -> NoReturn:
     """For work that a signal is the proper end of."""
-    _log_from(logging.INFO)
-    sys.exit(_run(options, work, arguments)[0])
+    sys.exit(_run(options, work, arguments, "info")[0])
 
 
 def first_of(problem: BaseException) -> BaseException:
@@ -38,17 +37,18 @@ def first_of(problem: BaseException) -> BaseException:
     return problem
 
 
-def _log_from(level: int) -> None:
-    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
-    logging.getLogger("forebay").setLevel(level)
-
-
-def _run(options: Mapping[str, Any], work: Work, arguments: tuple[object, ...]) -> tuple[int, int]:
+def _run(
+    options: Mapping[str, Any], work: Work, arguments: tuple[object, ...], log_level: str
+) -> tuple[int, int]:
     """The exit code, and the signal that stopped the work or else 0."""
     code = stopped_by = 0
+    settings: Settings | None = None
 
     async def until_signalled() -> int:
-        working = asyncio.create_task(work(load_settings(options), *arguments))
+        nonlocal settings
+        settings = load_settings(options)
+        log_to_stderr(settings.log_format, settings.log_level or log_level)
+        working = asyncio.create_task(work(settings, *arguments))
 
         def stop(number: int) -> None:
             nonlocal stopped_by
@@ -67,6 +67,9 @@ def _run(options: Mapping[str, Any], work: Work, arguments: tuple[object, ...]) 
     except* BrokenPipeError:
         stopped_by, code = 0, 1
     except* (UsageError, OutageError, OSError) as group:
-        click.echo(f"Error: {first_of(group)}", err=True)
+        if settings and settings.log_format == "json":
+            logging.getLogger("forebay").error("%s", first_of(group), extra=about("stopped"))
+        else:
+            click.echo(f"Error: {first_of(group)}", err=True)
         code = WRONG_CALL
     return code, stopped_by

@@ -12,6 +12,7 @@ from forebay.bus import Bus
 from forebay.errors import OutageError
 from forebay.events import Event, Topic
 from forebay.jobs import Status
+from forebay.logs import about
 from forebay.settings import Settings
 from forebay.store.database import Database
 
@@ -45,7 +46,12 @@ class Runtime:
         try:
             await self.bus.publish(topic_for(status), Event(job_id=job_id))
         except OutageError as outage:
-            log.debug("Job %s is not announced yet: %s", job_id, outage)
+            log.debug(
+                "Job %s is not announced yet: %s",
+                job_id,
+                outage,
+                extra=about("job_delayed", job_id),
+            )
 
     async def wake_those_waiting(self, job_id: str) -> None:
         """The job has ended, so it is the turn of any that came after it."""
@@ -69,7 +75,7 @@ async def through_outages(step: Callable[[], Awaitable[Result]]) -> Result:
             if not is_outage(problem):
                 raise
             if pause == MAX_PAUSE_SECONDS and not told:
-                log.warning("Waiting for an outage to end. %s", problem)
+                log.warning("Waiting for an outage to end. %s", problem, extra=about("outage"))
                 told = True
         await asyncio.sleep(pause)
         pause = min(2 * pause, MAX_PAUSE_SECONDS)

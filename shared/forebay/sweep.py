@@ -10,6 +10,7 @@ from forebay.events import Event
 from forebay.jobs import Status
 from forebay.ledger.claims import one_error, stored
 from forebay.ledger.parents import conclude
+from forebay.logs import about
 from forebay.runtime import Runtime, log, through_outages, topic_for
 from forebay.store.database import Row, as_time
 
@@ -80,7 +81,8 @@ class Sweep:
             MAX_INTERRUPTIONS,
             stored(one_error("fault", message)),
         ):
-            log.warning("%s: its worker stopped, so it is taken up again.", job["file"])
+            told = about("job_taken_back", job["id"], file=job["file"])
+            log.warning("%s: its worker stopped, so it is taken up again.", job["file"], extra=told)
             await self._announce(job)
 
     async def _announce(self, job: Row) -> None:

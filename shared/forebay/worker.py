@@ -12,6 +12,7 @@ from forebay.jobs import ON_ITS_WAY, Remarks, Status
 from forebay.ledger.claims import ClaimLostError, claim, hand_on, one_error
 from forebay.ledger.entry import Entry
 from forebay.ledger.parents import conclude
+from forebay.logs import about
 from forebay.runtime import MAX_PAUSE_SECONDS, Runtime, is_outage, log, through_outages, topic_for
 
 MAX_FAILURES = 3
@@ -40,10 +41,13 @@ async def serve(stage: Stage) -> None:
     free_workers = asyncio.Semaphore(runtime.settings.workers)
 
     async def work_on(entry: Entry) -> None:
+        told = partial(about, job_id=entry.id, file=entry.file, stage=stage.working)
+        log.debug("%s: began %s", entry.file, stage.working, extra=told("stage_began"))
         try:
             status = await _attempt(stage, entry)
         finally:
             free_workers.release()
+        log.debug("%s: ended %s", entry.file, stage.working, extra=told("stage_ended"))
         if status:
             await runtime.announce(entry.id, status)
         if status and status not in ON_ITS_WAY:
@@ -95,15 +99,22 @@ async def _attempt(stage: Stage, entry: Entry) -> Status | None:
 
 def _after(problem: BaseException, stage: Stage, entry: Entry) -> Callable[[], Awaitable[Status]]:
     leave_at = partial(hand_on, stage.runtime.db, entry)
+    told = partial(about, job_id=entry.id, file=entry.file, stage=stage.working)
     if is_outage(problem):
-        log.warning("%s has to wait. %s", entry.file, problem)
+        log.warning("%s has to wait. %s", entry.file, problem, extra=told("job_delayed"))
         return partial(leave_at, stage.waiting)
     if isinstance(problem, SetupError):
         return partial(leave_at, Status.FAILED, remarks=one_error("setup", str(problem)))
     if isinstance(problem, ImporterCrashError):
         message = str(problem)
     else:
-        log.error("%s: fault while %s", entry.file, stage.working, exc_info=problem)
+        log.error(
+            "%s: fault while %s",
+            entry.file,
+            stage.working,
+            exc_info=problem,
+            extra=told("job_fault"),
+        )
         message = f"Fault while {stage.working}: {type(problem).__name__}: {problem}"
     if entry.failures + 1 >= MAX_FAILURES:
         return partial(leave_at, Status.FAILED, remarks=one_error("fault", message))

@@ -8,6 +8,7 @@ from forebay.blobs import write_whole
 from forebay.errors import NotFoundError, SetupError
 from forebay.events import Topic
 from forebay.ledger.queries import find_entry
+from forebay.logs import about
 from forebay.processes.pool import Pool
 from forebay.runtime import Runtime, log, through_outages
 from forebay.source.page import SourcePage, cached_page
@@ -34,7 +35,8 @@ async def serve_pages(runtime: Runtime, *, warm: bool) -> None:
                 await through_outages(partial(_make_page, runtime, pool, job_id, first_line))
             except Exception as problem:
                 if not isinstance(problem, NotFoundError):
-                    log.error("A page of job %s cannot be made: %s", job_id, problem)
+                    told = about("page_failed", job_id)
+                    log.error("A page of job %s cannot be made: %s", job_id, problem, extra=told)
             finally:
                 in_hand.discard((job_id, first_line))
                 free_workers.release()

@@ -9,6 +9,7 @@ from forebay.fetching.fetch import Fetcher, Order, Outcome
 from forebay.fetching.model import Source
 from forebay.fetching.state import PassedOverFiles, SourceState, SourceStates
 from forebay.jobs import printable
+from forebay.logs import about
 from forebay.runtime import Runtime, log, through_outages
 from forebay_watcher.parser_source import fetch_through_parser
 from forebay_watcher.plugin_source import fetch_plugin_source
@@ -26,7 +27,10 @@ def _fetcher_of(source: Source) -> Fetcher:
 
 def _log(source: Source, outcome: Outcome) -> None:
     if outcome.error:
-        log.warning("The source %s could not be fetched. %s", source.name, outcome.error)
+        told = about("fetch_failed", source=source.name)
+        log.warning(
+            "The source %s could not be fetched. %s", source.name, outcome.error, extra=told
+        )
 
 
 class Schedule:

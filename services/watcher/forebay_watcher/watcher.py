@@ -13,6 +13,7 @@ from forebay.companions import CompanionRules, companion_rules
 from forebay.jobs import printable
 from forebay.ledger.intake import Arrival, Refusal, receive
 from forebay.ledger.resume import resume_answered
+from forebay.logs import about
 from forebay.runtime import Runtime, is_outage, log, through_outages
 from forebay.settings_file import INBOX
 from forebay_watcher.folder_health import FolderHealth, Scanned
@@ -232,4 +233,4 @@ class Watcher:
     def _say_once(self, message: str) -> None:
         if message not in self._complaints:
             self._complaints.add(message)
-            log.warning("%s", printable(message))
+            log.warning("%s", printable(message), extra=about("folder_problem"))

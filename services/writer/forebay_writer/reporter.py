@@ -1,7 +1,9 @@
 """Tells the world of each ended job, and clears up after it. Doing so twice does no harm."""
 
 import asyncio
+import contextlib
 import re
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path, PurePosixPath
 
@@ -13,6 +15,7 @@ from forebay.jobs import NEEDS_ATTENTION, SUCCEEDED, Job, Status
 from forebay.ledger.entry import Entry
 from forebay.ledger.queries import find_entry
 from forebay.ledger.resume import resume_if_answered
+from forebay.logs import about
 from forebay.report import report, summary
 from forebay.runtime import Runtime, log, through_outages
 
@@ -23,16 +26,27 @@ MAX_REPORT_NAME_LENGTH = 50
 
 async def run_reporter(runtime: Runtime, outlet: Bus | None = None) -> None:
     """Results and reports are published to `outlet`, by default the runtime's own bus."""
-    async with runtime.bus.subscribe(Topic.ENDED) as events:
+    async with _webhook(runtime) as wake_webhook, runtime.bus.subscribe(Topic.ENDED) as events:
         while True:
             job_id = (await events.receive()).job_id
             try:
-                await through_outages(partial(_report, runtime, outlet or runtime.bus, job_id))
+                if await through_outages(partial(_report, runtime, outlet or runtime.bus, job_id)):
+                    wake_webhook()
             except NotFoundError:
-                log.warning("An event names the job %r, which this database lacks.", job_id)
+                message = "An event names the job %r, which this database lacks."
+                log.warning(message, job_id, extra=about("event_skipped", job_id))
             except OSError as problem:
-                log.error("The report of job %s cannot be written: %s", job_id, problem)
+                message = "The report of job %s cannot be written: %s"
+                log.error(message, job_id, problem, extra=about("report_failed", job_id))
             await events.acknowledge()
+
+
+def _webhook(runtime: Runtime) -> contextlib.AbstractAsyncContextManager[Callable[[], None]]:
+    if not runtime.settings.webhook:
+        return contextlib.nullcontext(lambda: None)
+    from forebay_writer.webhook import notifying
+
+    return notifying(runtime)
 
 
 def report_path(reports: Path, job: Job) -> Path:
@@ -40,12 +54,13 @@ def report_path(reports: Path, job: Job) -> Path:
     return reports / f"{name.lstrip('.')}.{job.id}.txt"
 
 
-async def _report(runtime: Runtime, outlet: Bus, job_id: str) -> None:
+async def _report(runtime: Runtime, outlet: Bus, job_id: str) -> bool:
+    """Whether there is something for the webhook."""
     entry = await find_entry(runtime.db, job_id)
     if entry.reported or not entry.ended:
-        return
+        return False
     if entry.status == Status.HELD and await resume_if_answered(runtime, entry):
-        return
+        return False
     job = entry.as_job()
     await asyncio.to_thread(_tidy, runtime, entry, job)
     lists = ("errors", "warnings", "questions", "unmapped")
@@ -54,13 +69,18 @@ async def _report(runtime: Runtime, outlet: Bus, job_id: str) -> None:
     await outlet.publish(Topic.RESULTS, event)
     if job.status in NEEDS_ATTENTION:
         await outlet.publish(Topic.REPORTS, event)
+    notifies = bool(runtime.settings.webhook) and job.status in NEEDS_ATTENTION and not job.dry_run
     if await runtime.db.execute(
-        "UPDATE jobs SET reported = TRUE, manifest = NULL"
+        "UPDATE jobs SET reported = TRUE, manifest = NULL, notify_attempts = 0,"
+        " notify_at = CASE WHEN $3 THEN changed_at END"
         " WHERE id = $1 AND changed_at = $2 AND NOT reported RETURNING id",
         entry.id,
         entry.changed_at,
+        notifies,
     ):
-        log.info("%-10s %s  %s  %s", job.status, job.id, job.file, summary(job))
+        told = about("job_ended", job.id, file=job.file, status=job.status)
+        log.info("%-10s %s  %s  %s", job.status, job.id, job.file, summary(job), extra=told)
+    return notifies
 
 
 def _tidy(runtime: Runtime, entry: Entry, job: Job) -> None:

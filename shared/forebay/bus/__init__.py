@@ -17,6 +17,9 @@ class Subscription(ABC):
 
 
 class Bus(ABC):
+    #: Whether the broker answered when it was last tried.
+    is_available = True
+
     @abstractmethod
     async def publish(self, topic: Topic, event: Event) -> None:
         """Raises `OutageError` if the event is not known to have been taken."""

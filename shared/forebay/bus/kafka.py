@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from forebay.bus import Bus, Subscription
 from forebay.errors import OutageError
 from forebay.events import Event, Topic
+from forebay.logs import about
 
 log = logging.getLogger(__name__)
 
@@ -53,6 +54,7 @@ class KafkaBus(Bus):
         self._hosts = hosts
         self._names = {topic: f"{topic_prefix}{topic}" for topic in Topic}
         self._connected = asyncio.Event()
+        self.is_available = False
         self._topics_in_doubt = True
         self._producer: AIOKafkaProducer | None = None
 
@@ -100,13 +102,15 @@ class KafkaBus(Bus):
             except _FAILURES as error:
                 self._topics_in_doubt = True
                 if not in_outage:
-                    log.warning("Waiting for Kafka at %s: %s", self._hosts, _reason(error))
+                    message = "Waiting for Kafka at %s: %s"
+                    log.warning(message, self._hosts, _reason(error), extra=about("outage"))
                 in_outage = True
             else:
                 self._connected.set()
                 if in_outage:
-                    log.info("Kafka at %s is available.", self._hosts)
+                    log.info("Kafka at %s is available.", self._hosts, extra=about("outage_ended"))
                 in_outage = False
+            self.is_available = not in_outage
             await asyncio.sleep(RETRY_SECONDS if in_outage else PROBE_SECONDS)
 
     async def _reach_broker(self) -> None:
@@ -151,7 +155,8 @@ class _KafkaSubscription(Subscription):
                 except ValidationError as error:
                     place = f"{self._topic}, partition {record.partition}, offset {record.offset}"
                     reason = error.errors()[0]["msg"]
-                    log.warning("Passing over an unreadable event (%s): %s", place, reason)
+                    message = "Passing over an unreadable event (%s): %s"
+                    log.warning(message, place, reason, extra=about("event_skipped"))
                 if all_acknowledged:
                     await self.acknowledge()
 
@@ -200,7 +205,8 @@ class _KafkaSubscription(Subscription):
 
     def _complain(self, error: Exception) -> None:
         if (reason := _reason(error)) != self._last_complaint:
-            log.warning("Cannot read %s, and will keep trying: %s", self._topic, reason)
+            message = "Cannot read %s, and will keep trying: %s"
+            log.warning(message, self._topic, reason, extra=about("outage"))
         self._last_complaint = reason
 
 

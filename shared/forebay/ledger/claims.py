@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from pydantic import BaseModel
 
-from forebay.jobs import Finding, Remarks, Status
+from forebay.jobs import STAGES, Finding, Remarks, Status
 from forebay.ledger.entry import Entry
 from forebay.store.database import Database, Transaction
 
@@ -19,7 +19,8 @@ async def claim(
 ) -> Entry | None:
     """None if the job is not waiting. Safe to repeat with the same token after an outage."""
     rows = await db.execute(
-        "UPDATE jobs SET status = $3, owner = $4, token = $5, changed_at = clock_timestamp()"
+        "UPDATE jobs SET status = $3, owner = $4, token = $5, changed_at = clock_timestamp(),"
+        f" {_stamps_at_start(working)}"
         " WHERE id = $1 AND (status = $2 AND owner IS NULL OR token = $5) RETURNING *",
         job_id,
         waiting,
@@ -30,6 +31,16 @@ async def claim(
     return Entry(**rows[0]) if rows else None
 
 
+def _stamps_at_start(stage: Status) -> str:
+    """The times of an earlier run go, from this stage on."""
+    later = STAGES[STAGES.index(stage) + 1 :]
+    stamps = [f"{stage}_began = clock_timestamp(), {stage}_ended = NULL"]
+    stamps += [f"{one}_began = NULL, {one}_ended = NULL" for one in later]
+    if stage == Status.PARSING:
+        stamps.append("queued_at = changed_at")
+    return ", ".join(stamps)
+
+
 async def hand_on(
     db: Database | Transaction, entry: Entry, status: Status, **columns: object
 ) -> Status:
@@ -37,7 +48,8 @@ async def hand_on(
     changes = "".join(f", {name} = ${number}" for number, name in enumerate(columns, start=4))
     if not await db.execute(
         "UPDATE jobs SET status = $3, owner = NULL, token = NULL, progress = NULL,"
-        f" changed_at = clock_timestamp(){changes} WHERE id = $1 AND token = $2 RETURNING id",
+        f" {entry.status}_ended = clock_timestamp(), changed_at = clock_timestamp(){changes}"
+        " WHERE id = $1 AND token = $2 RETURNING id",
         entry.id,
         entry.token,
         status,

@@ -1,11 +1,13 @@
 """`run` and `service`."""
 
 import asyncio
+import contextlib
 import socket
 from functools import partial
 
 from forebay.errors import UsageError
 from forebay.events import Topic
+from forebay.logs import about
 from forebay.runtime import Runtime, log
 from forebay.settings import Settings
 from forebay.settings_file import INBOX
@@ -19,6 +21,7 @@ from forebay_cli.output import print_job
 
 async def run_all(settings: Settings, as_json: bool, listener: socket.socket | None = None) -> None:
     from forebay_api.server import listen, run_api
+    from forebay_cli.probes import api_runtime
 
     if as_json and settings.kafka:
         raise UsageError("With Kafka, read the jobs from the topic 'results' instead of --json.")
@@ -26,7 +29,7 @@ async def run_all(settings: Settings, as_json: bool, listener: socket.socket | N
     with listener or listen(settings) as listening:
         async with (
             assembly.open_bus(settings) as bus,
-            assembly.open_runtime(settings, bus, patient=True) as runtime,
+            api_runtime(settings, bus, listening) as runtime,
             assembly.running(
                 *assembly.pipeline(runtime),
                 Sweep(runtime).run(),
@@ -69,15 +72,23 @@ async def _look_once(runtime: Runtime, follower: Follower) -> None:
 
 
 async def run_one(settings: Settings, name: str) -> None:
+    from forebay_cli.probes import api_runtime, probed_runtime
+
     if not settings.kafka or not is_postgres(settings):
         raise UsageError("A service needs --kafka and a PostgreSQL --db. Or use 'forebay run'.")
-    async with (
-        assembly.open_bus(settings) as bus,
-        assembly.open_runtime(settings, bus, patient=True) as runtime,
-        assembly.running(*_parts_of(name, runtime)),
-    ):
-        log.info("The %s is running.", name)
-        await asyncio.Future()
+    async with assembly.open_bus(settings) as bus, contextlib.AsyncExitStack() as opened:
+        if name == "api":
+            from forebay_api.server import listen, run_api
+
+            listener = opened.enter_context(listen(settings))
+            runtime = await opened.enter_async_context(api_runtime(settings, bus, listener))
+            parts = [run_api(runtime, listener)]
+        else:
+            runtime = await opened.enter_async_context(probed_runtime(settings, bus))
+            parts = _parts_of(name, runtime)
+        async with assembly.running(*parts):
+            log.info("The %s is running.", name, extra=about("started", service=name))
+            await asyncio.Future()
 
 
 def _parts_of(name: str, runtime: Runtime) -> list[assembly.Service]:
@@ -91,9 +102,7 @@ def _parts_of(name: str, runtime: Runtime) -> list[assembly.Service]:
             return [assembly.validator(runtime)]
         case "writer":
             return [assembly.writer(runtime), assembly.reporter(runtime), Sweep(runtime).run()]
-    from forebay_api.server import listen, run_api
-
-    return [run_api(runtime, listen(runtime.settings))]
+    raise UsageError(f"There is no service {name!r}.")
 
 
 async def _watch(runtime: Runtime) -> None:
@@ -101,10 +110,11 @@ async def _watch(runtime: Runtime) -> None:
     from forebay_watcher.watcher import Watcher
 
     for folder in runtime.settings.folders:
-        log.info("Watching %s", folder.path)
+        log.info("Watching %s", folder.path, extra=about("watching", folder=folder.name))
     for source in runtime.settings.sources:
         if source.every:
-            log.info("Fetching %s every %s", source.name, source.every)
+            told = about("watching", source=source.name)
+            log.info("Fetching %s every %s", source.name, source.every, extra=told)
     async with assembly.running(Schedule(runtime).run()):
         await Watcher(runtime).run()
 

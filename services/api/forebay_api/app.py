@@ -8,11 +8,12 @@ from fastapi.responses import JSONResponse
 
 from forebay.errors import NotFoundError, OutageError, UsageError, WrongStateError
 from forebay.runtime import Runtime, is_outage
-from forebay_api import aggregates, feeds, jobs, platforms, series
+from forebay_api import aggregates, feeds, jobs, monitoring, platforms, series
 from forebay_api.console_files import add_console
 from forebay_api.guard import Guard
 from forebay_api.routing import problems
 
+_ENDPOINTS = (jobs, platforms, aggregates, feeds, series, monitoring)
 _CODES: dict[type[Exception], int] = {NotFoundError: 404, WrongStateError: 409}
 
 
@@ -38,8 +39,8 @@ def create_app(runtime: Runtime) -> FastAPI:
     app = FastAPI(title="Forebay", version=version("forebay"), docs_url=None, redoc_url=None)
     app.state.runtime = runtime
     add_console(app, runtime.settings.tiles)
-    for router in (jobs.router, series.router, platforms.router, aggregates.router, feeds.router):
-        app.include_router(router, responses=problems(503))
+    for endpoints in _ENDPOINTS:
+        app.include_router(endpoints.router, responses=problems(503))
     app.add_middleware(Guard, settings=runtime.settings)
     for kind in (UsageError, OutageError, OSError):
         app.add_exception_handler(kind, _refuse)

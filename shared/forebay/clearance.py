@@ -2,6 +2,11 @@
 
 from dataclasses import dataclass
 
+#: Of a file for which neither a setting nor an importer names one.
+DEFAULT_PRIVACY = "Private"
+#: Who a caller is whose token has no name.
+API = "api"
+
 
 @dataclass(frozen=True)
 class Clearance:
@@ -11,7 +16,7 @@ class Clearance:
     level: int | None = None
     may_write: bool = True
     #: For the record of changes.
-    who: str = "api"
+    who: str = API
 
     def admits(self, privacy: str) -> str:
         """An SQL condition on the SQL expression `privacy`. An unknown privacy is hidden."""

@@ -9,6 +9,10 @@ class NotFoundError(UsageError):
     """The call names a job or folder that does not exist."""
 
 
+class ForbiddenError(UsageError):
+    """The caller's token does not allow it."""
+
+
 class WrongStateError(UsageError):
     """The job is not in a state that allows what was asked."""
 

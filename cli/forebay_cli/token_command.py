@@ -1,0 +1,43 @@
+"""The command that makes a token for the API."""
+
+import json
+import secrets
+from typing import Any
+
+import click
+
+from forebay_cli.options import store_options
+
+
+@click.command()
+@click.argument("name")
+@click.option("--write", is_flag=True, help="Let it upload, answer, retry and undo too.")
+@click.option(
+    "--privacy", default="Public", show_default=True, help="The highest that it sees, or 'all'."
+)
+@store_options
+def token(name: str, write: bool, privacy: str, **options: Any) -> None:
+    """Make a token, and print the lines that forebay.toml needs to accept it."""
+    from forebay_cli import launch
+
+    launch.finish(options, _print_token, name, write, privacy)
+
+
+async def _print_token(settings: Any, name: str, write: bool, privacy: str) -> None:
+    from forebay.errors import UsageError
+    from forebay.privacies import clearance_of
+    from forebay.settings_file import SETTINGS_FILE, validated
+    from forebay.tokens import Token, digest_of
+    from forebay_cli import assembly
+
+    if any(other.name == name for other in settings.tokens):
+        raise UsageError(f"There is a token {name!r} already. Remove it from {SETTINGS_FILE}.")
+    secret, access = f"forebay_{secrets.token_urlsafe(32)}", "write" if write else "read"
+    keys = {"name": name, "sha256": digest_of(secret), "access": access, "privacy": privacy}
+    async with assembly.open_database(settings) as db:
+        await clearance_of(db.read, validated(Token, keys, "The token"))
+    click.echo(f"The token, which is not shown again: {secret}", err=True)
+    click.echo(f"Add this to {settings.home / SETTINGS_FILE}, and restart Forebay:", err=True)
+    click.echo("\n[[tokens]]")
+    for key, value in keys.items():
+        click.echo(f"{key} = {json.dumps(value, ensure_ascii=False)}")

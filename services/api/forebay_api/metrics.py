@@ -89,7 +89,7 @@ async def _rows(read: Read, visible: str) -> list[Sample]:
     totals: Counter[str] = Counter()
     for row in await read(
         "SELECT counts, count(*) AS n FROM jobs j"
-        f" WHERE status = 'committed' AND {visible} GROUP BY counts"
+        f" WHERE status = 'committed' AND attempt_of IS NULL AND {visible} GROUP BY counts"
     ):
         for kind, count in json.loads(row["counts"]).items():
             totals[kind] += count * row["n"]
@@ -127,7 +127,7 @@ async def _backlog(read: Read, visible: str) -> list[Sample]:
     # Age counts from a retry or an answer. An opened archive is counted as its members.
     groups = await read(
         "SELECT status, count(*) AS n, count(owner) AS active, clock_timestamp() AS now,"
-        " min(CASE WHEN status = 'received' THEN changed_at ELSE queued_at END) AS since"
+        " min(COALESCE(CASE WHEN status <> 'received' THEN queued_at END, changed_at)) AS since"
         " FROM jobs j WHERE NOT reported AND status = ANY($1)"
         f" AND (archive IS NULL OR status <> 'writing') AND {visible} GROUP BY status",
         ON_ITS_WAY,
@@ -137,8 +137,7 @@ async def _backlog(read: Read, visible: str) -> list[Sample]:
         stage = Status.PARSING if group["status"] == Status.RECEIVED else Status(group["status"])
         waiting[stage] += group["n"] - group["active"]
         active[stage] += group["active"]
-        if group["since"]:
-            oldest = max(oldest, (as_time(group["now"]) - as_time(group["since"])).total_seconds())
+        oldest = max(oldest, (as_time(group["now"]) - as_time(group["since"])).total_seconds())
     return [
         *(Sample(Metric.BACKLOG_JOBS, {"stage": stage}, waiting[stage]) for stage in STAGES),
         *(Sample(Metric.ACTIVE_JOBS, {"stage": stage}, active[stage]) for stage in STAGES),

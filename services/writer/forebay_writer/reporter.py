@@ -12,6 +12,7 @@ from forebay.bus import Bus
 from forebay.errors import NotFoundError
 from forebay.events import Event, Topic
 from forebay.jobs import NEEDS_ATTENTION, SUCCEEDED, Job, Status
+from forebay.ledger.attempts import close_attempt
 from forebay.ledger.entry import Entry
 from forebay.ledger.queries import find_entry
 from forebay.ledger.resume import resume_if_answered
@@ -34,7 +35,7 @@ async def run_reporter(runtime: Runtime, outlet: Bus | None = None) -> None:
                     wake_webhook()
             except NotFoundError:
                 message = "An event names the job %r, which this database lacks."
-                log.warning(message, job_id, extra=about("event_skipped", job_id))
+                log.debug(message, job_id, extra=about("event_skipped", job_id))
             except OSError as problem:
                 message = "The report of job %s cannot be written: %s"
                 log.error(message, job_id, problem, extra=about("report_failed", job_id))
@@ -63,6 +64,8 @@ async def _report(runtime: Runtime, outlet: Bus, job_id: str) -> bool:
         return False
     job = entry.as_job()
     await asyncio.to_thread(_tidy, runtime, entry, job)
+    if entry.attempt_of and await close_attempt(runtime, entry):
+        return False
     lists = ("errors", "warnings", "questions", "unmapped")
     short = {name: getattr(job, name)[:MAX_FINDINGS_IN_EVENT] for name in lists}
     event = Event(job_id=job.id, job=job.model_copy(update=short))

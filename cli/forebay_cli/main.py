@@ -13,6 +13,7 @@ from forebay_cli import (
     quality_commands,
     source_commands,
     suggest_command,
+    token_command,
 )
 from forebay_cli.options import (
     combined,
@@ -166,3 +167,4 @@ main.add_command(source_commands.fetch)
 main.add_command(source_commands.feeds)
 main.add_command(export_command.export)
 main.add_command(catalogue_command.catalogue)
+main.add_command(token_command.token)

@@ -27,6 +27,7 @@ from forebay.fetching.model import Source, sources_from
 from forebay.file_settings import did_you_mean
 from forebay.folders import DEFAULT_INI, REGISTRY, Folder, folder_for, folders_from, registry_of
 from forebay.settings_file import SETTINGS_FILE, read_settings_file, refuse_unknown, validated
+from forebay.tokens import Tokens
 
 
 def _tile_template(url: str) -> str:
@@ -48,6 +49,7 @@ class Settings(BaseModel):
     host: str = "127.0.0.1"
     port: Annotated[int, Field(ge=0, le=65535)] = 8000
     token: str | None = Field(default=None, repr=False, min_length=16)
+    tokens: Tokens = Field(default_factory=list)
     #: Where a service other than the API answers probes.
     probe_host: str = "127.0.0.1"
     probe_port: Annotated[int, Field(ge=0, le=65535)] = 0
@@ -122,7 +124,7 @@ def load_settings(options: Mapping[str, Any]) -> Settings:
     given: dict[str, Any] = {
         key: value
         for key in Settings.model_fields.keys()
-        - {"folders", "sources", "catalogue", "fews_properties"}
+        - {"folders", "sources", "catalogue", "tokens", "fews_properties"}
         if (value := os.environ.get(f"FOREBAY_{key.upper()}"))
     }
     given |= {key: value for key, value in options.items() if value is not None}

@@ -6,7 +6,7 @@ from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 
-from forebay.errors import NotFoundError, OutageError, UsageError, WrongStateError
+from forebay.errors import ForbiddenError, NotFoundError, OutageError, UsageError, WrongStateError
 from forebay.runtime import Runtime, is_outage
 from forebay_api import aggregates, feeds, jobs, monitoring, platforms, series, upload_groups
 from forebay_api.console_files import add_console
@@ -14,7 +14,7 @@ from forebay_api.guard import Guard
 from forebay_api.routing import problems
 
 _ENDPOINTS = (jobs, platforms, aggregates, feeds, series, monitoring, upload_groups)
-_CODES: dict[type[Exception], int] = {NotFoundError: 404, WrongStateError: 409}
+_CODES: dict[type[Exception], int] = {ForbiddenError: 403, NotFoundError: 404, WrongStateError: 409}
 
 
 async def _refuse(request: Request, problem: Exception) -> JSONResponse:
@@ -40,7 +40,7 @@ def create_app(runtime: Runtime) -> FastAPI:
     app.state.runtime = runtime
     add_console(app, runtime.settings.tiles)
     for endpoints in _ENDPOINTS:
-        app.include_router(endpoints.router, responses=problems(503))
+        app.include_router(endpoints.router, responses=problems(401, 403, 503))
     app.add_middleware(Guard, settings=runtime.settings)
     for kind in (UsageError, OutageError, OSError):
         app.add_exception_handler(kind, _refuse)

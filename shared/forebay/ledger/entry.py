@@ -6,6 +6,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, Field, Json
 
+from forebay.clearance import DEFAULT_PRIVACY
 from forebay.companions import AWAITED
 from forebay.errors import WrongStateError
 from forebay.jobs import (
@@ -82,6 +83,7 @@ class Entry(BaseModel):
     received_by: str
     parsed_with: Json[dict[str, str]]
     privacy: str | None
+    expected_privacy: str = DEFAULT_PRIVACY
     preview: Json[Preview] | None
     status: Status
     progress: float | None

@@ -21,6 +21,8 @@ CREATE TABLE jobs (
     received_by TEXT NOT NULL,
     parsed_with TEXT NOT NULL DEFAULT '{}',  -- the settings in force when it was last parsed
     privacy TEXT,
+    expected_privacy TEXT NOT NULL DEFAULT 'Private',  -- stands in until it is committed
+    row_privacy TEXT,               -- the strictest that an importer gave to any of its rows
 
     status TEXT NOT NULL,
     progress DOUBLE PRECISION,

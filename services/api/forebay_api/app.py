@@ -8,12 +8,21 @@ from fastapi.responses import JSONResponse
 
 from forebay.errors import ForbiddenError, NotFoundError, OutageError, UsageError, WrongStateError
 from forebay.runtime import Runtime, is_outage
-from forebay_api import aggregates, feeds, jobs, monitoring, platforms, series, upload_groups
+from forebay_api import (
+    aggregates,
+    feeds,
+    jobs,
+    monitoring,
+    platforms,
+    series,
+    session,
+    upload_groups,
+)
 from forebay_api.console_files import add_console
 from forebay_api.guard import Guard
 from forebay_api.routing import problems
 
-_ENDPOINTS = (jobs, platforms, aggregates, feeds, series, monitoring, upload_groups)
+_ENDPOINTS = (jobs, platforms, aggregates, feeds, series, monitoring, upload_groups, session)
 _CODES: dict[type[Exception], int] = {ForbiddenError: 403, NotFoundError: 404, WrongStateError: 409}
 
 

@@ -2,6 +2,7 @@
 
 import { here } from "./address.js";
 import { el, empty, fill, problem, useStyle } from "./dom.js";
+import { loadSession, session, showSignIn } from "./session.js";
 
 const links = [...document.querySelectorAll(".masthead nav a")];
 let visit = new AbortController();
@@ -25,6 +26,8 @@ async function showPage() {
   if (!link) return fill(main, empty("There is no such page", "Choose one of those above."));
   document.title = `${link.textContent} · Forebay`;
   try {
+    if (!session) await loadSession();
+    if (!session.signed_in) return showSignIn(main);
     const [page] = await Promise.all([import(`./pages/${name}.js`), useStyle(`pages/${name}.css`)]);
     signal.throwIfAborted();
     await page.show(main, { rest, query, signal });
@@ -35,6 +38,11 @@ async function showPage() {
 }
 
 addEventListener("hashchange", showPage);
+addEventListener("signedout", () => {
+  if (!session.signed_in) return;
+  session.signed_in = false;
+  showSignIn(leave());
+});
 // Leaving a page gives up its requests, which is no fault.
 addEventListener("unhandledrejection", (event) => {
   if (event.reason?.name === "AbortError") event.preventDefault();

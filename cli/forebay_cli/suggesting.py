@@ -1,7 +1,6 @@
 """`suggest`: prints a format file, with a preview in comments so that the output stays valid."""
 
 import asyncio
-import re
 import tempfile
 from pathlib import Path
 
@@ -10,6 +9,7 @@ import click
 from forebay.bus.memory import MemoryBus
 from forebay.errors import FileError, SetupError, UsageError
 from forebay.file_settings import check_file_settings
+from forebay.formats.folder import place_for, save_format
 from forebay.jobs import Job, Status, printable
 from forebay.ledger.intake import Arrival, receive
 from forebay.ledger.queries import find_entry
@@ -48,21 +48,15 @@ async def suggest_from(
     for line in _preview(job, assumed):
         click.echo(f"# {printable(line)}")
     if target:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with target.open("x", encoding="utf-8") as saved:
-            saved.write(yaml)
+        save_format(settings.formats, target.stem, yaml)
         click.echo(f"Saved as {target}", err=True)
     return int(job.status != Status.CHECKED)
 
 
 def _target(settings: Settings, name: str) -> Path:
-    if not re.fullmatch(r"\w[\w -]{0,59}", name):
-        raise UsageError("For --save, give a name of letters, digits, spaces and hyphens.")
     if name.lower() in map(str.lower, format_names()):
         raise UsageError(f"{name} is one of Forebay's own formats. Give --save another name.")
-    if (target := settings.formats / f"{name}.yaml").exists():
-        raise UsageError(f"{target} is there already. Give --save another name.")
-    return target
+    return place_for(settings.formats, name)
 
 
 async def _dry_run(

@@ -7,7 +7,7 @@ import os
 import secrets
 import shutil
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -96,8 +96,13 @@ class Blobs:
         os.truncate(copy, size)
         return copy
 
-    def page(self, name: str) -> Path:
-        return self.root / "pages" / name
+    def page(self, job_id: str, name: str) -> Path:
+        return self.root / "pages" / f"{job_id}-{name}"
+
+    def remove_pages(self, job_ids: Container[str]) -> None:
+        for path in (self.root / "pages").iterdir():
+            if path.name.rpartition("-")[0] in job_ids:
+                path.unlink(missing_ok=True)
 
     def batch(self, name: str) -> Path:
         """Names are `JOB/RANDOM`, so a worker that lost its claim overwrites nothing."""

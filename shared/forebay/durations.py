@@ -4,7 +4,7 @@ import re
 from datetime import timedelta
 from typing import Annotated
 
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, Field
 
 LONGEST = timedelta(days=200 * 365)
 
@@ -34,4 +34,4 @@ def _duration(given: object) -> object:
     raise ValueError('use a length of time such as "30 s", "15 min", "6 h" or "7 days"')
 
 
-Duration = Annotated[timedelta, BeforeValidator(_duration)]
+Duration = Annotated[timedelta, Field(le=LONGEST), BeforeValidator(_duration)]

@@ -44,6 +44,7 @@ def report(job: Job) -> str:
         "Received": f"{job.received_at:%Y-%m-%d %H:%M:%S} UTC, by {job.received_by}",
         "Size": f"{job.size:,} bytes",
         "SHA-256": job.sha256,
+        "Pruned": job.pruned_at and f"{job.pruned_at:%Y-%m-%d}, so the file is gone",
         "Companions": ", ".join(job.companions),
         "Importers": ", ".join(job.importers),
         "Settings": ", ".join(_setting(*each) for each in job.settings.items()),

@@ -11,6 +11,7 @@ from forebay.jobs import Status
 from forebay.ledger.claims import one_error, stored
 from forebay.ledger.parents import conclude
 from forebay.logs import about
+from forebay.pruning import Pruning, finish_pruning, prune
 from forebay.runtime import Runtime, log, through_outages, topic_for
 from forebay.store.database import Row, as_time
 
@@ -20,6 +21,7 @@ MAX_SWEEP_SECONDS = 2.0
 MAX_REMINDER_SECONDS = 300
 # In multiples of a sweep's own work, so that a long queue is not slowed by being swept.
 LEAST_PAUSE = 20
+PRUNE_SECONDS = 3600
 
 
 class Sweep:
@@ -29,6 +31,7 @@ class Sweep:
         self._runtime = runtime
         self._only = only
         self._last_swept: datetime | None = None
+        self._next_pruning = -math.inf
 
     async def run(self) -> None:
         while True:
@@ -36,6 +39,12 @@ class Sweep:
             await through_outages(self.once)
             await asyncio.sleep(LEAST_PAUSE * (time.thread_time() - started))
             await through_outages(self._remove_leftovers)
+            if self._only is None and time.monotonic() > self._next_pruning:
+                self._next_pruning = time.monotonic() + PRUNE_SECONDS
+                try:
+                    await through_outages(self._prune)
+                except OSError as problem:
+                    log.error("Pruning cannot remove a file: %s", problem)
             await asyncio.sleep(min(MAX_SWEEP_SECONDS, self._runtime.settings.lease_seconds / 4))
 
     async def once(self) -> None:
@@ -91,6 +100,13 @@ class Sweep:
             await conclude(self._runtime, job["id"])
         else:
             await self._runtime.bus.publish(topic_for(status), Event(job_id=job["id"]))
+
+    async def _prune(self) -> None:
+        await finish_pruning(self._runtime)
+        if (age := self._runtime.settings.prune_after) is not None:
+            pruned = await prune(self._runtime, Pruning(older_than=age), "sweep")
+            if pruned.job_count:
+                log.info("Pruned the files of %d jobs: %d bytes.", pruned.job_count, pruned.bytes)
 
     async def _remove_leftovers(self) -> None:
         blobs = self._runtime.blobs

@@ -1,77 +1,130 @@
-"""Serves requests for pages of the highlighted source, into the blob store."""
+"""Answers inquiries about kept files, into the blob store: source pages, and trials of formats."""
 
 import asyncio
 import contextlib
+import tempfile
 from functools import partial
+from pathlib import Path
+from typing import Any
 
 from forebay.blobs import write_whole
 from forebay.errors import NotFoundError, SetupError
-from forebay.events import Topic
+from forebay.events import FormatInquiry, Inquiry, PageInquiry, Topic
+from forebay.formats.lessons import TRIAL_SECONDS, FormatPreview, Lesson
+from forebay.jobs import Finding
+from forebay.ledger.entry import Entry
 from forebay.ledger.queries import find_entry
-from forebay.logs import about
+from forebay.ledger.resume import settings_for
 from forebay.processes.pool import Pool
 from forebay.runtime import Runtime, log, through_outages
-from forebay.source.page import SourcePage, cached_page
+from forebay.source.inquiry import answer_path
+from forebay.source.page import SourcePage
 from forebay.worker import ImporterCrashError
 from forebay_parser.kept_file import kept_companions, kept_file
-from forebay_parser.request import PageRequest
+from forebay_parser.request import LessonRequest, PageRequest
+
+_NOT_KEPT = "The file is not kept."
 
 
 async def serve_pages(runtime: Runtime, *, warm: bool) -> None:
     """With processes of its own, so that looking at a file does not wait for ingesting."""
-    pool = Pool("forebay_parser.highlight", runtime.settings.stall_seconds)
+    stall = runtime.settings.stall_seconds
     async with (
-        contextlib.aclosing(pool),
+        contextlib.aclosing(Pool("forebay_parser.highlight", stall)) as highlighters,
+        contextlib.aclosing(Pool("forebay_parser.teaching", 2 * TRIAL_SECONDS)) as teachers,
         runtime.bus.subscribe(Topic.SOURCES) as requests,
         asyncio.TaskGroup() as working,
     ):
         if warm:
-            await pool.warm_up()
+            await highlighters.warm_up()
         free_workers = asyncio.Semaphore(runtime.settings.workers)
-        in_hand: set[tuple[str, int]] = set()
+        in_hand: set[tuple[str, Inquiry]] = set()
 
-        async def make(job_id: str, first_line: int) -> None:
+        async def answer(job_id: str, inquiry: Inquiry) -> None:
+            pool = highlighters if isinstance(inquiry, PageInquiry) else teachers
             try:
-                await through_outages(partial(_make_page, runtime, pool, job_id, first_line))
+                await through_outages(partial(_answer, runtime, pool, job_id, inquiry))
             except Exception as problem:
                 if not isinstance(problem, NotFoundError):
-                    told = about("page_failed", job_id)
-                    log.error("A page of job %s cannot be made: %s", job_id, problem, extra=told)
+                    log.error("An inquiry about job %s cannot be answered: %s", job_id, problem)
             finally:
-                in_hand.discard((job_id, first_line))
+                in_hand.discard((job_id, inquiry))
                 free_workers.release()
 
         while True:
             event = await requests.receive()
-            if (wanted := (event.job_id, event.line or 1)) not in in_hand:
+            if event.inquiry and (wanted := (event.job_id, event.inquiry)) not in in_hand:
                 await free_workers.acquire()
                 in_hand.add(wanted)
-                working.create_task(make(*wanted))
+                working.create_task(answer(*wanted))
             await requests.acknowledge()
 
 
-async def _make_page(runtime: Runtime, pool: Pool, job_id: str, first_line: int) -> None:
+async def _answer(runtime: Runtime, pool: Pool, job_id: str, inquiry: Inquiry) -> None:
     entry = await find_entry(runtime.db, job_id)
-    path = cached_page(runtime.blobs, entry, first_line)
+    path = answer_path(runtime.blobs, entry, inquiry)
     if path.exists():
         return
+    answer: SourcePage | Lesson
+    if isinstance(inquiry, PageInquiry):
+        answer = await _page(runtime, pool, entry, inquiry.first_line)
+    else:
+        answer = await _lesson(runtime, pool, entry, inquiry)
+    await asyncio.to_thread(write_whole, path, answer.model_dump_json())
+
+
+def _surroundings(runtime: Runtime, entry: Entry) -> dict[str, Any]:
+    return {
+        "name": entry.file,
+        "companions": kept_companions(runtime, entry),
+        "plugins": runtime.settings.plugin_folders,
+        "formats": runtime.settings.formats,
+        "catalogue": runtime.settings.catalogue,
+    }
+
+
+async def _page(runtime: Runtime, pool: Pool, entry: Entry, first_line: int) -> SourcePage:
     try:
         async with kept_file(runtime, entry) as kept:
             request = PageRequest(
-                name=entry.file,
+                **_surroundings(runtime, entry),
                 path=kept,
-                companions=kept_companions(runtime, entry),
-                plugins=runtime.settings.plugin_folders,
-                formats=runtime.settings.formats,
-                catalogue=runtime.settings.catalogue,
                 settings=entry.parsed_with,
                 first_line=first_line,
             )
             try:
-                page = await pool.call("highlighted", request, SourcePage)
+                return await pool.call("highlighted", request, SourcePage)
             except (ImporterCrashError, SetupError) as crash:
                 page = await pool.call("plain", request, SourcePage)
                 page.note = f"The text is not highlighted. {crash}"
+                return page
     except FileNotFoundError:
-        page = SourcePage(first_line=first_line, note="The file is not kept.")
-    await asyncio.to_thread(write_whole, path, page.model_dump_json())
+        return SourcePage(first_line=first_line, note=_NOT_KEPT)
+
+
+async def _lesson(runtime: Runtime, pool: Pool, entry: Entry, inquiry: FormatInquiry) -> Lesson:
+    settings = await settings_for(runtime, entry)
+    settings.pop("format", None)
+    seconds = min(TRIAL_SECONDS, runtime.settings.stall_seconds)
+    try:
+        async with kept_file(runtime, entry) as kept:
+            # Made here, since a worker that is killed cannot clear up.
+            with tempfile.TemporaryDirectory() as scratch:
+                request = LessonRequest(
+                    **_surroundings(runtime, entry),
+                    path=kept.resolve(strict=True),
+                    settings=settings,
+                    yaml=inquiry.yaml,
+                    save_as=inquiry.save_as,
+                    scratch=Path(scratch),
+                )
+                async with asyncio.timeout(seconds):
+                    return await pool.call("lesson", request, Lesson)
+    except TimeoutError:
+        problem = f"The format was stopped after {seconds:g} seconds. Simplify its expressions."
+    except (ImporterCrashError, SetupError) as crash:
+        problem = str(crash)
+    except FileNotFoundError:
+        problem = _NOT_KEPT
+    preview = FormatPreview(mistakes=[Finding(rule="format", message=problem)])
+    return Lesson(name="", yaml=inquiry.yaml or "", problem=problem, preview=preview)

@@ -31,6 +31,14 @@ class PageRequest(FileRequest):
     first_line: int
 
 
+class LessonRequest(FileRequest):
+    #: None asks for a suggestion.
+    yaml: str | None
+    save_as: str | None
+    #: An empty folder.
+    scratch: Path
+
+
 class UnpackRequest(FileRequest):
     #: A folder to make and fill.
     staging: Path

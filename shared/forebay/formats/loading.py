@@ -13,6 +13,7 @@ from forebay.errors import UsageError
 from forebay.file_settings import did_you_mean
 from forebay.formats.model import Classification, Format
 from forebay.formats.values import Source, ZoneRule
+from forebay.jobs import Finding
 
 SUFFIXES = (".yaml", ".yml")
 MAX_CHARACTERS = 256 << 10
@@ -25,20 +26,26 @@ Place = tuple[int | str, ...]
 class FormatError(UsageError):
     """`remnant` is the format without its unknown keys, if that is sound, to tell its files by."""
 
-    def __init__(self, message: str, remnant: Format | None = None) -> None:
+    def __init__(
+        self, message: str, remnant: Format | None = None, mistakes: Sequence[Finding] = ()
+    ) -> None:
         super().__init__(message)
         self.remnant = remnant
+        self.mistakes = list(mistakes) or [Finding(rule="format", message=message)]
 
 
 def read_format(path: Path) -> Format:
+    return parse_format(read_text(path), str(path), name=path.stem.removesuffix(".format"))
+
+
+def read_text(path: Path) -> str:
     try:
         with path.open(encoding="utf-8-sig") as stream:
-            text = stream.read(MAX_CHARACTERS + 1)
+            return stream.read(MAX_CHARACTERS + 1)
     except OSError as problem:
         raise FormatError(f"{path} cannot be read: {problem.strerror}.") from None
     except UnicodeError:
         raise FormatError(f"{path} cannot be read: save it as UTF-8.") from None
-    return parse_format(text, str(path), name=path.stem.removesuffix(".format"))
 
 
 def parse_format(text: str, where: str = "The format", *, name: str = "Format") -> Format:
@@ -59,9 +66,9 @@ def parse_format(text: str, where: str = "The format", *, name: str = "Format") 
             definition.layout(index)
     except ValidationError as invalid:
         errors = invalid.errors(include_input=False)[:_MAX_LISTED]
-        messages = [_message(where, text, within, error) for error in errors]
+        mistakes = [_mistake(text, within, error) for error in errors]
         remnant = None if within else _without(keys, [error["loc"] for error in errors])
-        raise FormatError("\n".join(messages), remnant) from None
+        raise _error(where, mistakes, remnant) from None
     return definition
 
 
@@ -78,13 +85,22 @@ def _load(text: str, where: str) -> Any:
         raise FormatError(f"{where} is nested too deeply.") from None
     except (YAMLError, ValueError, TypeError) as problem:
         mark = getattr(problem, "problem_mark", None)
-        line = f", line {mark.line + 1}" if mark else ""
+        line = mark.line + 1 if mark else None
         what = str(getattr(problem, "problem", None) or problem)[:200]
         hint = "" if "duplicate" in what else ' Texts such as "%d/%m/%Y" and "," need quotes.'
-        raise FormatError(f"{where}{line}: this is not YAML: {what}.{hint}") from None
+        mistake = Finding(line=line, rule="format", message=f"this is not YAML: {what}.{hint}")
+        raise _error(where, [mistake]) from None
 
 
-def _message(where: str, text: str, within: Place, error: Any) -> str:
+def _error(where: str, mistakes: list[Finding], remnant: Format | None = None) -> FormatError:
+    def worded(mistake: Finding) -> str:
+        place = (where, mistake.line and f"line {mistake.line}", mistake.field)
+        return f"{', '.join(part for part in place if part)}: {mistake.message}"
+
+    return FormatError("\n".join(map(worded, mistakes)), remnant, mistakes)
+
+
+def _mistake(text: str, within: Place, error: Any) -> Finding:
     from forebay.formats.yaml_text import line_of
 
     place, problem = (*within, *error["loc"]), error["msg"].removeprefix("Value error, ")
@@ -97,9 +113,9 @@ def _message(where: str, text: str, within: Place, error: Any) -> str:
         place += tuple(int(step) if step.isdigit() else step for step in steps)
         problem = problem[named.end() :]
     key = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in place)
-    line = f", line {number}" if (number := line_of(text, place)) else ""
     ending = "" if problem.endswith((".", "?")) else "."
-    return f"{where}{line}, {key.lstrip('.')}: {problem[0].lower()}{problem[1:]}{ending}"
+    message = f"{problem[0].lower()}{problem[1:]}{ending}"
+    return Finding(line=line_of(text, place), field=key.lstrip("."), rule="format", message=message)
 
 
 def _keys_beside(place: Place) -> list[str]:

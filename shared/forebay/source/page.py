@@ -1,25 +1,18 @@
 """One page of the highlighted source, and how to get it from a parser."""
 
 import asyncio
-import hashlib
-import time
-from pathlib import Path
 
 from pydantic import BaseModel, Field
 
-from forebay.blobs import Blobs
-from forebay.errors import NotFoundError, OutageError, WrongStateError
-from forebay.events import Event, Topic
+from forebay.events import PageInquiry
 from forebay.jobs import Finding, Job
-from forebay.ledger.claims import stored
 from forebay.ledger.entry import Entry
 from forebay.processes.source_requests import SOURCE_SETTING
 from forebay.runtime import Runtime
+from forebay.source.inquiry import ask_parser
 
 PAGE_LINES = 200
 MAX_LINE = 2**31 - 1 - PAGE_LINES
-POLL_SECONDS = 0.02
-REMINDER_SECONDS = 10
 
 
 class SourceSpan(BaseModel):
@@ -50,30 +43,11 @@ def errors_on_lines(job: Job) -> list[Finding]:
     return [] if SOURCE_SETTING in job.settings else [one for one in job.errors if one.line]
 
 
-def cached_page(blobs: Blobs, entry: Entry, first_line: int) -> Path:
-    """A job that is parsed again with other settings gets new pages."""
-    version = hashlib.sha256(f"{stored(entry.parsed_with)}{entry.changed_at}".encode())
-    return blobs.page(f"{entry.id}-{version.hexdigest()[:16]}-{first_line}")
-
-
 async def source_page(runtime: Runtime, entry: Entry, line: int, seconds: float) -> SourcePage:
-    """The page that has `line`. Importers may be plug-ins, so only a parser runs them."""
-    if not entry.ended:
-        raise WrongStateError(f"Job {entry.id} is still {entry.status}.")
-    if entry.sha256 is None or entry.site != runtime.blobs.site:
-        raise NotFoundError(f"The file of job {entry.id} is not kept in this home.")
-    first_line = line - (line - 1) % PAGE_LINES
-    path = cached_page(runtime.blobs, entry, first_line)
-    started, reminders = time.monotonic(), 0
-    while not path.exists():
-        waited = time.monotonic() - started
-        if waited > seconds:
-            raise OutageError("No parser has made the page yet.")
-        if waited >= reminders * REMINDER_SECONDS:
-            reminders += 1
-            await runtime.bus.publish(Topic.SOURCES, Event(job_id=entry.id, line=first_line))
-        await asyncio.sleep(POLL_SECONDS)
-    page = SourcePage.model_validate_json(await asyncio.to_thread(path.read_bytes))
+    """The page that has `line`."""
+    inquiry = PageInquiry(first_line=line - (line - 1) % PAGE_LINES)
+    answer = await ask_parser(runtime, entry, inquiry, seconds)
+    page = SourcePage.model_validate_json(await asyncio.to_thread(answer.read_bytes))
     lines = {one.number: one for one in page.lines}
     # Those of validation are known only to the job.
     for error in errors_on_lines(entry.as_job()):

@@ -1,11 +1,11 @@
 """The formats that are picked up from the home's `formats/` folder."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
-from forebay.formats.loading import SUFFIXES, FormatError, read_format
+from forebay.formats.folder import format_files
+from forebay.formats.loading import FormatError, read_format
 from forebay.formats.model import Format
 
 
@@ -30,10 +30,9 @@ class HomeFormats:
 def home_formats(folder: Path) -> HomeFormats:
     """As they are now: an edit counts from the next file on."""
     found, names = HomeFormats(), dict[str, Path]()
-    for path, version in _files(folder):
-        stem = path.relative_to(folder).with_suffix("").as_posix().removesuffix(".format")
-        stem = path.name if stem in found.sound or stem in found.broken else stem
-        loaded = _loaded(path, version)
+    for stem, path in format_files(folder).items():
+        about = path.stat()
+        loaded = _loaded(path, (about.st_mtime_ns, about.st_ctime_ns, about.st_size))
         if isinstance(loaded, FormatError):
             found.broken[stem] = loaded
         elif (first := names.setdefault(loaded.name.casefold(), path)) != path:
@@ -42,14 +41,6 @@ def home_formats(folder: Path) -> HomeFormats:
         else:
             found.sound[stem] = loaded
     return found
-
-
-def _files(folder: Path) -> Iterator[tuple[Path, object]]:
-    for path in sorted(folder.rglob("*")):
-        is_hidden = any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
-        if path.suffix.lower() in SUFFIXES and not is_hidden and path.is_file():
-            about = path.stat()
-            yield path, (about.st_mtime_ns, about.st_ctime_ns, about.st_size)
 
 
 @lru_cache(maxsize=1000)

@@ -1,5 +1,6 @@
 """Finds the columns that a format names in a row of titles."""
 
+import fnmatch
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -41,7 +42,9 @@ class Titles:
             return found
         if "*" not in name:
             return []
-        pattern = re.compile(".*".join(map(re.escape, name.split("*"))), re.IGNORECASE)
+        # fnmatch's expression does not backtrack, however many stars there are.
+        glob = re.sub(r"[?\[]", r"[\g<0>]", name)
+        pattern = re.compile(fnmatch.translate(glob), re.IGNORECASE)
         return [column for column, text in enumerate(self.texts) if pattern.fullmatch(text)]
 
     def one(self, name: int | str) -> int:

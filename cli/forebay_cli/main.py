@@ -10,6 +10,7 @@ from forebay_cli import (
     export_command,
     load_command,
     platform_commands,
+    prune_command,
     quality_commands,
     source_commands,
     suggest_command,
@@ -163,6 +164,7 @@ main.add_command(platform_commands.changes)
 main.add_command(quality_commands.aggregates)
 main.add_command(quality_commands.recheck)
 main.add_command(suggest_command.suggest)
+main.add_command(prune_command.prune)
 main.add_command(source_commands.fetch)
 main.add_command(source_commands.feeds)
 main.add_command(export_command.export)

@@ -11,9 +11,11 @@ from forebay.runtime import Runtime, is_outage
 from forebay_api import (
     aggregates,
     feeds,
+    formats,
     jobs,
     monitoring,
     platforms,
+    pruning,
     series,
     session,
     upload_groups,
@@ -22,7 +24,18 @@ from forebay_api.console_files import add_console
 from forebay_api.guard import Guard
 from forebay_api.routing import problems
 
-_ENDPOINTS = (jobs, platforms, aggregates, feeds, series, monitoring, upload_groups, session)
+_ENDPOINTS = (
+    jobs,
+    platforms,
+    aggregates,
+    feeds,
+    series,
+    monitoring,
+    upload_groups,
+    session,
+    formats,
+    pruning,
+)
 _CODES: dict[type[Exception], int] = {ForbiddenError: 403, NotFoundError: 404, WrongStateError: 409}
 
 

@@ -6,13 +6,25 @@ import shlex
 from forebay.archives.wording import archive_lines, archive_summary
 from forebay.companions import AWAITED
 from forebay.formats.setting import is_definition
-from forebay.jobs import Finding, Job, Preview, Question, printable
+from forebay.jobs import NEEDS_ATTENTION, Finding, Job, Preview, Question, Status, printable
 
 
 def summary(job: Job) -> str:
     """What came of the job, without its name and status."""
+    outcome = _outcome(job)
+    if job.attempt_of and job.status in NEEDS_ATTENTION:
+        return f"job {job.attempt_of} stays as it was: {outcome}"
+    if not (attempt := job.attempt):
+        return outcome
+    stands = f"{attempt.status}, so these rows stay: see job {attempt.id}"
+    return f"{outcome}; its {attempt.action} is {'on its way' if attempt.is_pending else stands}"
+
+
+def _outcome(job: Job) -> str:
     if job.archive and job.ended_at:
         return archive_summary(job.archive)
+    if job.status == Status.UNDONE:
+        return "its rows were taken out"
     if job.errors:
         more = f" (and {job.error_count - 1:,} more)" if job.error_count > 1 else ""
         return describe(job.errors[0]) + more

@@ -63,7 +63,7 @@ async def test_only_files_that_nothing_leads_to_are_pruned(forebay):
     assert sorted(job.id for job in pruned.jobs) == sorted(ids)
     assert (planned.jobs, planned.bytes) == (pruned.jobs, pruned.bytes)
     assert before - kept(forebay) == {*ids, entry.companions[0].snapshot}
-    assert not [path for path in forebay.settings.home.rglob(f"*{bad.id}*")]
+    assert not list(forebay.settings.home.rglob(f"*{bad.id}*"))
     assert (await prune(forebay)).job_count == 0
 
     page = await source_page(forebay.runtime, await find_entry(forebay.db, first.id), 1, 60)

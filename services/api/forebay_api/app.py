@@ -23,8 +23,12 @@ from forebay_api import (
 from forebay_api.console_files import add_console
 from forebay_api.guard import Guard
 from forebay_api.routing import problems
+from forebay_api.tables import endpoints as tables
+from forebay_api.tracks import endpoints as tracks
 
 _ENDPOINTS = (
+    tracks,
+    tables,
     jobs,
     platforms,
     aggregates,

@@ -340,6 +340,22 @@ CREATE TABLE readings_spare (
     PRIMARY KEY (series_id, time, job)
 ) /* SQLite: STRICT, WITHOUT ROWID */;
 
+-- The extremes of a run of one job's shown readings, so that a plot need not read them all.
+-- A block is deleted when any reading in its time changes. Readings need not be in a block.
+CREATE TABLE reading_blocks (
+    series_id INTEGER NOT NULL,
+    since TIMESTAMPTZ NOT NULL,
+    until TIMESTAMPTZ NOT NULL,     -- not included
+    job BIGINT NOT NULL,
+    lowest DOUBLE PRECISION NOT NULL,
+    lowest_time TIMESTAMPTZ NOT NULL,
+    highest DOUBLE PRECISION NOT NULL,
+    highest_time TIMESTAMPTZ NOT NULL,
+    worst TEXT,                     -- the worst quality that the file gave, if any is not good
+    worst_time TIMESTAMPTZ,
+    PRIMARY KEY (series_id, until)
+) /* SQLite: STRICT, WITHOUT ROWID */;
+
 -- What quality control found. It depends on neighbours, so it is kept apart from what files gave.
 CREATE TABLE flags (
     series_id INTEGER NOT NULL,

@@ -38,6 +38,10 @@ class Manifest(BaseModel):
     inputs: dict[str, str] = Field(default_factory=dict)
     #: The default privacy of each importer that gave rows.
     privacies: list[str | None] = Field(default_factory=list)
+    #: That of each importer that began to read, which is all that is known of a rejected file.
+    claimed_privacies: list[str] = Field(default_factory=list)
+    #: Those that importers gave to single rows.
+    row_privacies: list[str] = Field(default_factory=list)
     declared: Declarations = Field(default_factory=Declarations)
     batches: list[BatchFile] = Field(default_factory=list)
     #: In a table load, these take the place of `batches`.

@@ -19,6 +19,9 @@ class Privacies:
         stored = {row["name"]: row["level"] for row in await read("SELECT * FROM privacies")}
         return cls({**(declared or {}), **stored})
 
+    def knows(self, name: str) -> bool:
+        return folded(name) in self._levels
+
     def level(self, name: str) -> float:
         """One that is not known, such as `ask`, could turn out to be any."""
         return self._levels.get(folded(name), float("inf"))
@@ -34,11 +37,11 @@ async def clearance_of(read: Read, token: Token) -> Clearance:
     level = None
     if folded(token.privacy) != ALL:
         privacies = await Privacies.of(read)
-        own = privacies.level(token.privacy)
-        if own == float("inf"):
+        if not privacies.knows(token.privacy):
             raise ForbiddenError(
                 f"The token {token.name!r} has the privacy {token.privacy!r}, which is not known."
                 f" Choose from: {', '.join(privacies.names)}, {ALL}."
             )
+        own = privacies.level(token.privacy)
         level = int(own) if own < privacies.level(privacies.names[-1]) else None
     return Clearance(level, token.access == "write", f"token {token.name}" if token.name else API)

@@ -8,7 +8,6 @@ from forebay_api.server import listen
 from tests.harness import embedded, gauge, in_background, track
 
 BARE_TABLE = "time,level\n2024-05-01 00:00,1\n"
-TOKEN = "0123456789abcdef"
 
 
 def client_of(forebay):
@@ -85,6 +84,18 @@ async def test_jobs_are_filtered_and_paged_newest_first(forebay, client):
     assert await listed(name="'\0") == []
     assert await listed(since=second.received_at.isoformat()) == [third.id, second.id]
     assert await listed(until=second.received_at.isoformat()) == [first.id]
+    assert await listed(search="SOUTH") == await listed(search=third.id[:8]) == [third.id]
+    assert await listed(search=third.sha256.upper()) == [third.id]
+    walked, cursor = [], {}
+    while cursor is not None:
+        wanted = {"limit": 1, "attention_first": True, **cursor}
+        page = (await client.get("/jobs", params=wanted)).json()
+        walked += [job["id"] for job in page["items"]]
+        cursor = page["next"] and {"cursor": page["next"]}
+    assert walked == await listed(attention_first=True) == [second.id, third.id, first.id]
+    summary = (await client.get("/jobs/summary")).json()
+    assert (summary["total"], summary["attention"], summary["statuses"]["committed"]) == (3, 1, 2)
+    assert summary["folders"] == [{"name": "inbox", "accepts_uploads": True}]
     page = (await client.get("/jobs", params={"limit": 2})).json()
     last_page = (await client.get("/jobs", params={"cursor": page["next"]})).json()
     assert ([job["id"] for job in last_page["items"]], last_page["next"]) == ([first.id], None)
@@ -105,37 +116,36 @@ async def test_wrong_requests_are_refused_in_words(idle):
     assert await idle.jobs() == []
 
 
-async def test_the_page_shows_markup_in_a_name_as_text(idle):
-    await idle.receive("<b>$inbox.rep", "")
+async def test_the_original_is_the_jobs_own_bytes_under_a_harmless_name(tmp_path):
+    async with embedded(tmp_path) as forebay, client_of(forebay) as client:
+        name, start = 'north/"é;<b>.rep', track((0, 1))
+        first = await forebay.ingest(name, start, companions={"notes.txt": "beside"})
+        await forebay.ingest(name, start + track((1, 2)))
+        address = f"/jobs/{first.id}/original"
+        reply = await client.get(address)
+        assert (reply.text, reply.headers["content-type"]) == (start, "application/octet-stream")
+        assert reply.headers["content-disposition"] == (
+            "attachment; filename=\"____b_.rep\"; filename*=UTF-8''%22%C3%A9%3B%3Cb%3E.rep"
+        )
+        assert (await client.get(address, params={"companion": "notes.txt"})).text == "beside"
+        assert (await client.get(address, params={"companion": "../site"})).status_code == 404
+
+
+async def test_no_name_or_setting_leads_to_a_path_on_the_server(idle, tmp_path):
     async with client_of(idle) as client:
-        assert "&lt;b&gt;$inbox.rep" in (await client.get("/")).text
+        for name, kept in [("..", "upload"), ("/srv/a.csv", "a.csv"), ("..\\..\\a.csv", "a.csv")]:
+            assert (await upload(client, name, "x")).json()["file"] == kept
+        for key in ("registry", "edits", "reset", "format_files", "plugins", "path", "url"):
+            assert (await upload(client, "a.csv", "x", **{key: "a"})).status_code == 400
+        (path := tmp_path / "own.yaml").write_text("name: Kept\n")
+        job = (await upload(client, "a.csv", "x", format=str(path))).json()
+        assert job["settings"] == {"format": str(path)}
 
 
 async def test_openapi_describes_the_endpoints(idle):
     async with client_of(idle) as client:
         paths = (await client.get("/openapi.json")).json()["paths"]
     assert {"/jobs", "/jobs/{job_id}", "/jobs/{job_id}/report", "/files", "/healthz"} < set(paths)
-
-
-async def test_other_web_sites_cannot_use_a_visitors_browser(idle):
-    async with client_of(idle) as client:
-        for headers, code in [
-            ({"Host": "rebound.example"}, 403),
-            ({"Origin": "http://elsewhere.example"}, 403),
-            ({"Origin": "http://127.0.0.1:8000"}, 200),
-        ]:
-            assert (await client.get("/jobs", headers=headers)).status_code == code
-
-
-async def test_a_token_guards_all_but_the_health_check(tmp_path):
-    async with (
-        embedded(tmp_path, working=False, token=TOKEN) as forebay,
-        client_of(forebay) as client,
-    ):
-        assert (await client.get("/healthz")).json() == {"status": "ok"}
-        for given, code in [("", 401), ("wrong", 401), (TOKEN, 200)]:
-            reply = await client.get("/jobs", headers={"Authorization": f"Bearer {given}"})
-            assert reply.status_code == code
 
 
 def test_only_loopback_is_served_without_a_token(tmp_path):

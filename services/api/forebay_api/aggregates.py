@@ -6,14 +6,14 @@ from fastapi import APIRouter, Query
 
 from forebay.quality.aggregate_model import AggregateFilter, AggregatePage
 from forebay.quality.aggregates import list_aggregates
-from forebay_api.routing import Forebay, problems
+from forebay_api.routing import Caller, Forebay, problems
 
 router = APIRouter()
 
 
 @router.get("/aggregates", responses=problems(404))
 async def aggregates(
-    runtime: Forebay, wanted: Annotated[AggregateFilter, Query()]
+    runtime: Forebay, caller: Caller, wanted: Annotated[AggregateFilter, Query()]
 ) -> AggregatePage:
     """By series, then time. Only a null `next` means that there is no more."""
-    return await list_aggregates(runtime.db, runtime.settings.catalogue, wanted)
+    return await list_aggregates(runtime.db, runtime.settings.catalogue, wanted, caller)

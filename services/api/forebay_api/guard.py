@@ -1,17 +1,31 @@
 """Decides who may talk to the API, and how much they may send."""
 
 import ipaddress
-import secrets
+import re
 from urllib.parse import urlsplit
 
-from fastapi import HTTPException
+from fastapi import HTTPException, Request
 from fastapi.responses import JSONResponse
-from starlette.datastructures import Headers
+from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from forebay.settings import Settings
+from forebay_api.keys import Keys
 
 MAX_BODY_BYTES = 1 << 20
+
+_PROBES = ("/healthz", "/livez", "/readyz")
+_CONSOLE = re.compile(r"/|/console/.*")
+_UPLOADS = re.compile(r"/files|/jobs/[^/]+/companions")
+_READS = ("GET", "HEAD")
+#: Where the endpoint has not set its own.
+_HEADERS = {
+    "Cache-Control": "no-store",
+    "Content-Security-Policy": "frame-ancestors 'none'",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
 
 
 def is_loopback(host: str) -> bool:
@@ -22,21 +36,18 @@ def is_loopback(host: str) -> bool:
 
 
 class Guard:
+    """Every path needs a token unless it is named here, so a new endpoint is never open."""
+
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._app = app
-        self._settings = settings
+        self._max_file_bytes = settings.max_file_bytes
+        self._keys = Keys(settings)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        headers = Headers(scope=scope)
-        limit = MAX_BODY_BYTES + (self._settings.max_file_bytes if scope["path"] == "/files" else 0)
+        request = Request(scope)
+        request.state.keys, request.state.token = self._keys, self._keys.token_of(request)
+        limit = MAX_BODY_BYTES + (self._max_file_bytes if _UPLOADS.fullmatch(scope["path"]) else 0)
         too_large = HTTPException(413, f"The request is larger than {limit:,} bytes.")
-        refusal = self._refusal(scope["path"], headers)
-        if not refusal and int(headers.get("content-length", 0)) > limit:
-            refusal = too_large
-        if refusal:
-            reply = JSONResponse({"detail": refusal.detail}, refusal.status_code, refusal.headers)
-            await reply(scope, receive, send)
-            return
         received = 0
 
         async def counted() -> Message:
@@ -47,28 +58,53 @@ class Guard:
                 raise too_large
             return message
 
-        await self._app(scope, counted, send)
+        async def with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                for name, value in _HEADERS.items():
+                    headers.setdefault(name, value)
+            await send(message)
 
-    def _refusal(self, path: str, headers: Headers) -> HTTPException | None:
-        if path == "/healthz":
+        refusal = self._refusal(request)
+        if not refusal and int(request.headers.get("content-length", 0)) > limit:
+            refusal = too_large
+        app = self._app
+        if refusal:
+            app = JSONResponse({"detail": refusal.detail}, refusal.status_code, refusal.headers)
+        await app(scope, counted, with_headers)
+
+    def _refusal(self, request: Request) -> HTTPException | None:
+        path, is_read = request.scope["path"], request.method in _READS
+        if is_read and path in _PROBES:
             return None
-        if token := self._settings.token:
-            given = headers.get("authorization", "").encode("latin-1")
-            if secrets.compare_digest(given, f"Bearer {token}".encode()):
-                return None
-            message = "Send the token as 'Authorization: Bearer TOKEN'."
-            return HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
-        # A web page elsewhere can reach loopback through its visitor's browser.
-        host = headers.get("host", "")
-        if not is_loopback(_host_name(host)):
+        # A web page elsewhere can point its own name at loopback.
+        if not self._keys.are_needed and not is_loopback(_host_name(request.headers)):
             return HTTPException(403, "Without a token, only a loopback address is served.")
-        if headers.get("origin", f"http://{host}") != f"http://{host}":
+        if _is_from_elsewhere(request.headers, is_read):
             return HTTPException(403, "Requests from other web sites are refused.")
+        if path == "/session" or (is_read and _CONSOLE.fullmatch(path)):
+            return None
+        if request.state.token is None:
+            message = "Sign in, or send a token as 'Authorization: Bearer TOKEN'."
+            return HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
+        if not is_read and request.state.token.access != "write":
+            return HTTPException(403, "This token is read-only.")
         return None
 
 
-def _host_name(host: str) -> str:
+def _is_from_elsewhere(headers: Headers, is_read: bool) -> bool:
+    """Another port of this host is elsewhere too, though it gets a SameSite cookie sent."""
+    if site := headers.get("sec-fetch-site"):
+        # The page that has a link cannot read what the link opens.
+        is_link = is_read and headers.get("sec-fetch-dest") == "document"
+        return site not in ("same-origin", "none") and not is_link
+    # Browsers send no Sec-Fetch-Site over plain HTTP. A proxy may have changed the scheme.
+    host = headers.get("host")
+    return headers.get("origin") not in (None, f"http://{host}", f"https://{host}")
+
+
+def _host_name(headers: Headers) -> str:
     try:
-        return urlsplit(f"//{host}").hostname or ""
+        return urlsplit(f"//{headers.get('host', '')}").hostname or ""
     except ValueError:
         return ""

@@ -5,31 +5,33 @@ from dataclasses import replace
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Query, UploadFile
-from fastapi.responses import HTMLResponse, PlainTextResponse
+from fastapi.responses import HTMLResponse, PlainTextResponse, StreamingResponse
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
+from forebay.clearance import Clearance
 from forebay.companions import companion_rules
-from forebay.errors import UsageError, WrongStateError
+from forebay.errors import NotFoundError, UsageError, WrongStateError
 from forebay.file_settings import check_file_settings
+from forebay.folders import Folder
 from forebay.jobs import Job
 from forebay.ledger import resume
 from forebay.ledger.companion_jobs import supply
 from forebay.ledger.intake import Arrival, receive
-from forebay.ledger.queries import JobFilter, JobPage, find_entry, list_jobs
+from forebay.ledger.queries import JobFilter, JobPage, list_entries
+from forebay.ledger.redaction import jobs_as_seen
 from forebay.report import report
+from forebay.runtime import Runtime
 from forebay.source.html import source_html
 from forebay.source.page import MAX_LINE, SourcePage, source_page
-from forebay_api.page import jobs_page
-from forebay_api.routing import WHO, Forebay, problems
+from forebay_api.originals import BYTES, original_of
+from forebay_api.permission import allowed_for_upload, check_allowed, check_allowed_for_folder
+from forebay_api.routing import Caller, Forebay, problems, shown_job, visible_entry
+from forebay_api.summary import Summary, summary_for
 from forebay_api.uploads import by_name, snapshots
 
 PAGE_SECONDS = 60
 
 Values = dict[str, str | int | float]
-
-
-class Health(BaseModel):
-    status: Literal["ok"] = "ok"
 
 
 class Answers(BaseModel):
@@ -61,34 +63,44 @@ Wanted = Annotated[JobFilter, Query()]
 router = APIRouter()
 
 
-@router.get("/", response_class=HTMLResponse, include_in_schema=False)
-async def page(runtime: Forebay, wanted: Wanted) -> str:
-    return jobs_page(await list_jobs(runtime.db, wanted), runtime.settings)
-
-
-@router.get("/healthz")
-async def health(runtime: Forebay) -> Health:
-    """200 while the database answers."""
-    await runtime.db.now()
-    return Health()
-
-
 @router.get("/jobs")
-async def jobs(runtime: Forebay, wanted: Wanted) -> JobPage:
+async def jobs(runtime: Forebay, caller: Caller, wanted: Wanted) -> JobPage:
     """Newest first."""
-    return await list_jobs(runtime.db, wanted)
+    entries, cursor = await list_entries(runtime.db, wanted, caller)
+    return JobPage(items=await jobs_as_seen(runtime.db.read, entries, caller), next=cursor)
+
+
+@router.get("/jobs/summary")
+async def summary(runtime: Forebay, caller: Caller) -> Summary:
+    """The jobs of each status, the folders, and the limit on uploads."""
+    return await summary_for(runtime, caller)
 
 
 @router.get("/jobs/{job_id}", responses=problems(404))
-async def job(runtime: Forebay, job_id: str) -> Job:
-    return (await find_entry(runtime.db, job_id)).as_job()
+async def job(runtime: Forebay, caller: Caller, job_id: str) -> Job:
+    return await shown_job(runtime, caller, job_id)
 
 
 @router.get("/jobs/{job_id}/report", response_class=PlainTextResponse, responses=problems(404))
-async def job_report(runtime: Forebay, job_id: str) -> PlainTextResponse:
+async def job_report(runtime: Forebay, caller: Caller, job_id: str) -> str:
     """The job as readable text."""
-    text = report(await job(runtime, job_id))
-    return PlainTextResponse(text, headers={"X-Content-Type-Options": "nosniff"})
+    return report(await shown_job(runtime, caller, job_id))
+
+
+@router.get(
+    "/jobs/{job_id}/original",
+    response_class=StreamingResponse,
+    responses={200: {"content": {BYTES: {}}}, **problems(404, 409)},
+)
+async def job_original(
+    runtime: Forebay, caller: Caller, job_id: str, companion: str | None = None
+) -> StreamingResponse:
+    """The bytes that were read: the file's, or those of the companion with this name."""
+    entry = await visible_entry(runtime, caller, job_id)
+    # Until it is read, nobody knows how private its importers hold it to be.
+    if caller.level is not None and not entry.ended:
+        raise WrongStateError(f"Job {entry.id} is still {entry.status}.")
+    return await original_of(runtime, entry, companion)
 
 
 @router.get(
@@ -98,37 +110,45 @@ async def job_report(runtime: Forebay, job_id: str) -> PlainTextResponse:
 )
 async def job_source(
     runtime: Forebay,
+    caller: Caller,
     job_id: str,
     line: Annotated[int, Query(ge=1, le=MAX_LINE)] = 1,
     format: Literal["html", "json"] = "html",
 ) -> HTMLResponse | SourcePage:
     """The page of the file that has `line`, with each used span explained and errors marked."""
-    entry = await find_entry(runtime.db, job_id)
+    entry = await visible_entry(runtime, caller, job_id)
     page = await source_page(runtime, entry, line, PAGE_SECONDS)
     if format == "json":
         return page
-    return HTMLResponse(
-        await asyncio.to_thread(source_html, entry.as_job(), page, line, linked=True)
-    )
+    shown = await shown_job(runtime, caller, job_id)
+    return HTMLResponse(await asyncio.to_thread(source_html, shown, page, line, linked=True))
 
 
 @router.post("/jobs/{job_id}/answers", status_code=202, responses=problems(400, 404, 409))
-async def answer(runtime: Forebay, job_id: str, given: Answers) -> Job:
+async def answer(runtime: Forebay, caller: Caller, job_id: str, given: Answers) -> Job:
     """Answer a held job's questions, so that it goes on."""
-    await resume.answer(runtime, job_id, given.answers, for_folder=given.for_folder, who=WHO)
-    return await job(runtime, job_id)
+    entry = await visible_entry(runtime, caller, job_id)
+    await check_allowed(runtime, caller, given.answers, entry)
+    if given.for_folder:
+        await check_allowed_for_folder(runtime, caller, given.answers, entry)
+    await resume.answer(runtime, job_id, given.answers, for_folder=given.for_folder, who=caller.who)
+    # An attempt is gone once it has succeeded.
+    return await shown_job(runtime, caller, entry.attempt_of or entry.id)
 
 
 @router.post("/jobs/{job_id}/retry", status_code=202, responses=problems(400, 404, 409))
-async def retry(runtime: Forebay, job_id: str, given: Retry | None = None) -> Job:
+async def retry(runtime: Forebay, caller: Caller, job_id: str, given: Retry | None = None) -> Job:
     """Run the kept file of a job that stored nothing again."""
-    await resume.retry(runtime, job_id, given.settings if given else {}, WHO)
-    return await job(runtime, job_id)
+    entry = await visible_entry(runtime, caller, job_id)
+    await check_allowed(runtime, caller, given.settings if given else {}, entry)
+    await resume.retry(runtime, job_id, given.settings if given else {}, caller.who)
+    return await shown_job(runtime, caller, job_id)
 
 
 @router.post("/files", status_code=202, responses=problems(400, 404, 413))
 async def upload(
     runtime: Forebay,
+    caller: Caller,
     form: Annotated[Upload, Form(media_type="multipart/form-data")],
 ) -> Job:
     """Ingest a file. An upload is never a version of another file."""
@@ -143,11 +163,13 @@ async def upload(
         settings = TypeAdapter(Values).validate_json(form.settings)
     except ValidationError:
         raise UsageError('settings must be a JSON object, such as {"timezone": "UTC"}.') from None
+    folder = _folder(runtime, caller, form.folder) if form.folder else None
+    given = await asyncio.to_thread(check_file_settings, settings | (form.model_extra or {}))
     arrival = Arrival(
         file=names[0],
-        folder=runtime.settings.folder(form.folder) if form.folder else None,
-        settings=await asyncio.to_thread(check_file_settings, settings | (form.model_extra or {})),
-        who=WHO,
+        folder=folder,
+        settings=await allowed_for_upload(runtime, caller, given, folder),
+        who=caller.who,
     )
     taken = await asyncio.to_thread(snapshots, runtime.blobs, files)
     entry = await receive(runtime, arrival, replace(taken.pop(arrival.file), companions=taken))
@@ -156,9 +178,11 @@ async def upload(
 
 
 @router.post("/jobs/{job_id}/companions", status_code=202, responses=problems(400, 404, 409, 413))
-async def upload_companions(runtime: Forebay, job_id: str, file: list[UploadFile]) -> Job:
+async def upload_companions(
+    runtime: Forebay, caller: Caller, job_id: str, file: list[UploadFile]
+) -> Job:
     """Send the file that a held job waits for, so that it goes on."""
-    entry = await find_entry(runtime.db, job_id)
+    entry = await visible_entry(runtime, caller, job_id)
     if not entry.awaited or entry.site != runtime.blobs.site:
         raise WrongStateError(f"Job {entry.id} waits for no file in this home.")
     files = by_name(file, runtime.settings.max_file_bytes)
@@ -166,5 +190,14 @@ async def upload_companions(runtime: Forebay, job_id: str, file: list[UploadFile
     wanted = rules.wanted_by(entry.file.rpartition("/")[2])
     if strangers := [name for name in files if name.lower() not in wanted]:
         raise UsageError(f"Job {entry.id} waits for {entry.awaited}, not for {strangers[0]!r}.")
-    await supply(runtime, entry, await asyncio.to_thread(snapshots, runtime.blobs, files), WHO)
-    return await job(runtime, job_id)
+    await supply(
+        runtime, entry, await asyncio.to_thread(snapshots, runtime.blobs, files), caller.who
+    )
+    return await shown_job(runtime, caller, job_id)
+
+
+def _folder(runtime: Runtime, caller: Clearance, name: str) -> Folder:
+    if caller.level is not None and all(one.name != name for one in runtime.settings.folders):
+        # Without the hint, which would list them all.
+        raise NotFoundError(f"There is no folder {name!r}.")
+    return runtime.settings.folder(name)

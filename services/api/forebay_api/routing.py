@@ -6,12 +6,13 @@ from fastapi import Depends, Request
 from pydantic import BaseModel
 
 from forebay.clearance import Clearance
+from forebay.errors import ForbiddenError
+from forebay.jobs import Job
 from forebay.ledger.entry import Entry
 from forebay.ledger.queries import find_entry
+from forebay.ledger.redaction import jobs_as_seen
+from forebay.privacies import clearance_of
 from forebay.runtime import Runtime
-
-#: A token names nobody, so this is all that the record of changes can say.
-WHO = "api"
 
 
 class Problem(BaseModel):
@@ -30,14 +31,27 @@ async def _runtime(request: Request) -> Runtime:
 Forebay = Annotated[Runtime, Depends(_runtime)]
 
 
-async def _clearance(request: Request) -> Clearance:
-    clearance: Clearance = request.scope.get("clearance", Clearance())
-    return clearance
+async def _clearance(runtime: Forebay, request: Request) -> Clearance:
+    return await clearance_of(runtime.db.read, request.state.token)
 
 
 Caller = Annotated[Clearance, Depends(_clearance)]
 
 
+async def _unlimited(caller: Caller) -> Clearance:
+    if caller.level is not None:
+        raise ForbiddenError("This bears on files of every privacy. It needs a token for all.")
+    return caller
+
+
+Unlimited = Annotated[Clearance, Depends(_unlimited)]
+
+
 async def visible_entry(runtime: Runtime, caller: Clearance, job_id: str) -> Entry:
     """A job above the caller's level is as absent as one that does not exist."""
     return await find_entry(runtime.db, job_id, caller)
+
+
+async def shown_job(runtime: Runtime, caller: Clearance, job_id: str) -> Job:
+    entry = await visible_entry(runtime, caller, job_id)
+    return (await jobs_as_seen(runtime.db.read, [entry], caller))[0]

@@ -17,7 +17,8 @@ def by_name(uploads: list[UploadFile], max_bytes: int) -> dict[str, UploadFile]:
         if (size := upload.size or 0) > max_bytes:
             raise HTTPException(413, too_large(size, max_bytes).message)
         # Browsers on Windows have sent whole paths.
-        name = PureWindowsPath(upload.filename or "").name[-MAX_FILE_NAME_LENGTH:] or "upload"
+        name = PureWindowsPath(upload.filename or "").name[-MAX_FILE_NAME_LENGTH:]
+        name = name if name.strip(".") else "upload"
         if files.setdefault(name, upload) is not upload:
             raise UsageError(f"Send one file in each request. Two are named {name!r}.")
     return files

@@ -7,6 +7,7 @@ import polars as pl
 
 from forebay.batches import write_batches, write_frame
 from forebay.blobs import Blobs
+from forebay.clearance import DEFAULT_PRIVACY
 from forebay.errors import FileError
 from forebay.manifest import BatchFile, Manifest
 from forebay.processes.source_requests import SOURCE_SETTING
@@ -103,6 +104,7 @@ def _run(
     writing: Future[list[BatchFile]] | None = None
     trace = Trace(range(1, 2**30), importer.name) if importer.stores_extractions else None
     file.findings.trace, batches_before = trace, len(manifest.batches)
+    manifest.claimed_privacies.append(importer.privacy or DEFAULT_PRIVACY)
 
     def store_spans() -> None:
         if trace and (spans := trace.drain()) and not file.findings.error_count:
@@ -113,6 +115,9 @@ def _run(
     with ThreadPoolExecutor(1) as background:
         for batch in importer.read(file):
             store_spans()
+            if "privacy" in batch.rows.columns:
+                given = batch.rows["privacy"].drop_nulls().unique()
+                manifest.row_privacies = sorted({*manifest.row_privacies, *map(str, given)})
             # After an error the rest is read only to list further errors.
             if batch.rows.height and not file.findings.error_count:
                 rows = shaped(batch)

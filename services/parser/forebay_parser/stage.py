@@ -14,6 +14,8 @@ from forebay.jobs import Remarks, Status
 from forebay.ledger.claims import hand_on, note_progress
 from forebay.ledger.entry import Entry
 from forebay.ledger.resume import settings_for
+from forebay.manifest import Manifest
+from forebay.privacies import Privacies
 from forebay.processes.pool import Pool, Result
 from forebay.runtime import Runtime
 from forebay.worker import Stage, serve
@@ -75,7 +77,17 @@ class Parser(Stage):
             parsed_with=parsed.manifest.settings | kept_formats(parsed.manifest.inputs),
             remarks=remarks,
             importers=list(parsed.manifest.importers),
+            **await self._privacies(entry, parsed.manifest),
         )
+
+    async def _privacies(self, entry: Entry, manifest: Manifest) -> dict[str, str | None]:
+        """What guards the report and the source, whether or not the file is ever committed."""
+        privacies = await Privacies.of(self.runtime.db.read, manifest.declared.privacies)
+        presumed = privacies.strictest([entry.expected_privacy, *manifest.claimed_privacies])
+        return {
+            "expected_privacy": manifest.settings.get("privacy", presumed),
+            "row_privacy": privacies.strictest(manifest.row_privacies),
+        }
 
     async def _is_to_open(self, entry: Entry, request: Request) -> bool:
         """A nest is opened all at once, so a member never is."""

@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field, Json
 
+from forebay.clearance import UNLIMITED, Clearance
 from forebay.jobs import printable
 from forebay.ledger.claims import stored
 from forebay.ledger.entry import StoredTime
@@ -57,11 +58,15 @@ async def record_change(
     )
 
 
-async def list_changes(db: Database, wanted: ChangeFilter) -> ChangePage:
-    """Newest first."""
+async def list_changes(
+    db: Database, wanted: ChangeFilter, caller: Clearance = UNLIMITED
+) -> ChangePage:
+    """Newest first. A change that is of no job has no privacy, so a limited caller sees none."""
+    shown = f"EXISTS (SELECT 1 FROM jobs j WHERE j.id = job_id AND {caller.admits_job('j')})"
     of_job = [printable(wanted.job_id)] if wanted.job_id else []
     rows = await db.read(
         f"SELECT * FROM changes WHERE id < $1 {'AND job_id = $2' if of_job else ''}"
+        f" AND {'TRUE' if caller.level is None else shown}"
         f" ORDER BY id DESC LIMIT {wanted.limit + 1}",
         int(wanted.cursor or 2**63 - 1),
         *of_job,

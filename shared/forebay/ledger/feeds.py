@@ -7,12 +7,15 @@ from datetime import datetime, timedelta
 
 from pydantic import BaseModel, Field
 
+from forebay.clearance import DEFAULT_PRIVACY, UNLIMITED, Clearance
 from forebay.errors import SetupError, UsageError
 from forebay.fetching.model import Source
 from forebay.fetching.state import PassedOverFiles, SourceState, SourceStates
 from forebay.folders import Folder, folder_for
-from forebay.jobs import NEEDS_ATTENTION, Status
+from forebay.jobs import NEEDS_ATTENTION, Job, Status
 from forebay.ledger.entry import Entry
+from forebay.ledger.redaction import jobs_as_seen
+from forebay.privacies import Privacies
 from forebay.settings import Settings
 from forebay.store.database import Database
 
@@ -21,8 +24,8 @@ FETCH_GRACE = timedelta(minutes=1)
 
 _STORED = (Status.COMMITTED, Status.DUPLICATE)
 _LATEST = (
-    "SELECT * FROM jobs WHERE folder = $1 AND site = $2 AND status = $3 AND NOT dry_run"
-    " ORDER BY changed_at DESC LIMIT 1"
+    "SELECT * FROM jobs j WHERE folder = $1 AND site = $2 AND status = $3 AND NOT dry_run"
+    " AND {} ORDER BY changed_at DESC LIMIT 1"
 )
 
 
@@ -53,19 +56,23 @@ class Feeds(BaseModel):
     items: list[Feed]
 
 
-async def list_feeds(settings: Settings, db: Database, site: str) -> Feeds:
+async def list_feeds(
+    settings: Settings, db: Database, site: str, caller: Clearance = UNLIMITED
+) -> Feeds:
+    """Of the folders and sources whose privacy the caller may see."""
     states = await SourceStates(db, site).all()
     sources = {source.name: source for source in settings.sources}
     if unlisted := states.keys() - {folder.name for folder in settings.job_folders}:
         sources |= await asyncio.to_thread(_plugin_sources, settings, unlisted)
-    members = defaultdict(list)
+    members, privacies = defaultdict(list), await Privacies.of(db.read)
     for folder in (*settings.folders, *map(folder_for, sources.values())):
-        members[folder.settings.get("feed", folder.name)].append(folder)
+        if privacies.admit(caller, folder.settings.get("privacy", DEFAULT_PRIVACY)):
+            members[folder.settings.get("feed", folder.name)].append(folder)
     now, feeds = await db.now(), []
     for name, folders in members.items():
         feed, ended = Feed(name=name), []
         for folder in folders:
-            jobs = await _last_of_each_status(db, site, folder)
+            jobs = await _last_of_each_status(db, site, folder, caller)
             state = states.get(folder.name) or SourceState(name=folder.name)
             _add_state(feed, state, sources.get(folder.name), now)
             _add_jobs(feed, jobs)
@@ -88,13 +95,16 @@ def _plugin_sources(settings: Settings, names: set[str]) -> dict[str, Source]:
     return {name: Source.model_construct(name=name) for name in sorted(names)}
 
 
-async def _last_of_each_status(db: Database, site: str, folder: Folder) -> list[Entry]:
+async def _last_of_each_status(
+    db: Database, site: str, folder: Folder, caller: Clearance
+) -> list[Job]:
     """One step into the index for each, however many jobs there are."""
-    return [
+    latest = [
         Entry(**row)
         for status in (*_STORED, *NEEDS_ATTENTION)
-        for row in await db.read(_LATEST, folder.name, site, status)
+        for row in await db.read(_LATEST.format(caller.admits_job("j")), folder.name, site, status)
     ]
+    return await jobs_as_seen(db.read, latest, caller)
 
 
 def _add_state(feed: Feed, state: SourceState, source: Source | None, now: datetime) -> None:
@@ -110,12 +120,12 @@ def _add_state(feed: Feed, state: SourceState, source: Source | None, now: datet
         feed.overdue |= state.last_success is None or now - state.last_success > allowed
 
 
-def _add_jobs(feed: Feed, jobs: list[Entry]) -> None:
+def _add_jobs(feed: Feed, jobs: list[Job]) -> None:
     for job in jobs:
         if job.status in NEEDS_ATTENTION:
-            _add_error(feed, FeedError(time=job.changed_at, message=_cause(job), job_id=job.id))
+            _add_error(feed, FeedError(time=_end(job), message=_cause(job), job_id=job.id))
         else:
-            feed.last_success = _later(feed.last_success, job.changed_at)
+            feed.last_success = _later(feed.last_success, _end(job))
         if job.status == Status.COMMITTED:
             feed.last_new_data = _later(feed.last_new_data, job.received_at)
     feed.failing |= bool(jobs) and max(jobs, key=_end).status in NEEDS_ATTENTION
@@ -126,13 +136,13 @@ def _add_error(feed: Feed, error: FeedError) -> None:
         feed.last_error = error
 
 
-def _cause(job: Entry) -> str:
-    said = [one.message for one in job.remarks.errors] + [q.message for q in job.remarks.questions]
+def _cause(job: Job) -> str:
+    said = [one.message for one in job.errors] + [q.message for q in job.questions]
     return " ".join([f"{job.file}: {job.status}.", *said[:1]])
 
 
-def _end(job: Entry) -> datetime:
-    return job.changed_at
+def _end(job: Job) -> datetime:
+    return job.ended_at or job.received_at
 
 
 def _later(*times: datetime | None) -> datetime | None:

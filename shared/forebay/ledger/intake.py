@@ -2,11 +2,13 @@
 
 import asyncio
 import secrets
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from forebay.archives.kinds import MAX_MEMBERS, kind_of_file
 from forebay.blobs import Snapshot
+from forebay.clearance import DEFAULT_PRIVACY
 from forebay.errors import UsageError
 from forebay.folders import Folder
 from forebay.jobs import ON_ITS_WAY, Remarks, Status, printable
@@ -76,6 +78,7 @@ async def receive(runtime: Runtime, arrival: Arrival, taken: Snapshot | Refusal)
     grown = await starts_with(runtime, taken, previous)
     columns = columns_of(runtime, job_id, arrival, taken)
     columns["answers"] = inherited_answers(previous, grown, arrival)
+    columns["expected_privacy"] = expected_privacy(columns, previous if grown else None)
     kept = runtime.blobs.file(job_id)
     kind = await asyncio.to_thread(kind_of_file, kept, arrival.file) if snapshot else None
     entry, absorbed = None, []
@@ -135,6 +138,13 @@ def inherited_answers(previous: Entry | None, grown: bool, arrival: Arrival) -> 
     if not previous or not (grown or previous.status == Status.REJECTED):
         return {}
     return {key: previous.answers[key] for key in previous.answers.keys() - arrival.settings.keys()}
+
+
+def expected_privacy(columns: Mapping[str, Any], grown_from: Entry | None) -> str:
+    """As far as can be said before the file is read."""
+    given: dict[str, str] = columns["folder_settings"] | columns["settings"] | columns["answers"]
+    inherited = grown_from and (grown_from.privacy or grown_from.expected_privacy)
+    return given.get("privacy") or inherited or DEFAULT_PRIVACY
 
 
 async def _completes(runtime: Runtime, arrival: Arrival, snapshot: Snapshot, held: Entry) -> bool:

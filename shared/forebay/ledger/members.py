@@ -17,6 +17,7 @@ from forebay.ledger.intake import (
     Arrival,
     Refusal,
     columns_of,
+    expected_privacy,
     inherited_answers,
     insertion,
     starts_with,
@@ -140,6 +141,7 @@ async def _rows(
             "folder_settings": parent.folder_settings,
             "answers": inherited_answers(previous, grown, arrival) | parent.answers,
         }
+        columns["expected_privacy"] = expected_privacy(columns, previous if grown else None)
         rows.append({name: stored(value) for name, value in columns.items()})
     return rows
 

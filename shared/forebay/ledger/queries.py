@@ -1,16 +1,21 @@
 """Looking jobs up."""
 
+import re
 from datetime import UTC, datetime
 
 from pydantic import BaseModel, Field
 
 from forebay.clearance import UNLIMITED, Clearance
 from forebay.errors import NotFoundError
-from forebay.jobs import Job, Status, printable
+from forebay.jobs import NEEDS_ATTENTION, Job, Status, printable
 from forebay.ledger.entry import Entry
 from forebay.store.database import Database, Read
 
 MAX_PAGE_SIZE = 1000
+#: Fewer digits, such as a year, would find ids by chance.
+MIN_ID_SEARCH = 6
+
+_IN_NEED = ", ".join(f"'{status}'" for status in NEEDS_ATTENTION)
 
 
 class JobFilter(BaseModel):
@@ -20,9 +25,13 @@ class JobFilter(BaseModel):
     name: str | None = Field(
         None, description="A part of the file's path. `*` stands for any text."
     )
+    search: str | None = Field(
+        None, description="As `name`, or the start of a job's id or of its SHA-256."
+    )
     since: datetime | None = Field(None, description="Received at or after. UTC if without zone.")
     until: datetime | None = Field(None, description="Received before. UTC if without zone.")
-    cursor: str | None = Field(None, pattern=r"^[0-9]{1,18}$", description="A page's `next`.")
+    attention_first: bool = Field(False, description="Those that need attention, then the rest.")
+    cursor: str | None = Field(None, pattern=r"^a?[0-9]{1,18}$", description="A page's `next`.")
     limit: int = Field(50, ge=1, le=MAX_PAGE_SIZE)
 
 
@@ -39,28 +48,58 @@ async def find_entry(db: Database, job_id: str, caller: Clearance = UNLIMITED) -
     return Entry(**rows[0])
 
 
-async def list_jobs(db: Database, wanted: JobFilter) -> JobPage:
-    """Newest first."""
+def job_conditions(wanted: JobFilter, caller: Clearance = UNLIMITED) -> tuple[str, list[object]]:
+    """A condition on `jobs j`, and its values. It takes no notice of pages."""
+    named = "lower(j.file) LIKE lower({0}) ESCAPE '!'"
+    # Without its first sign, the pattern is one for the start of a text.
+    started = "LIKE lower(substr({0}, 2)) ESCAPE '!'"
+    is_hex = re.fullmatch(f"[0-9a-fA-F]{{{MIN_ID_SEARCH},}}", wanted.search or "")
+    by_id = f" OR j.id {started} OR j.sha256 {started}" if is_hex else ""
     conditions = {
-        "status = ANY({})": wanted.status or None,
-        "folder = {}": wanted.folder and printable(wanted.folder),
-        "parent_id = {}": wanted.parent and printable(wanted.parent),
-        "lower(file) LIKE lower({}) ESCAPE '!'": wanted.name and like_pattern(wanted.name),
-        "received_at >= {}": wanted.since and _zoned(wanted.since),
-        "received_at < {}": wanted.until and _zoned(wanted.until),
-        "rank < {}": wanted.cursor and int(wanted.cursor),
+        "j.status = ANY({})": wanted.status or None,
+        "j.folder = {}": wanted.folder and printable(wanted.folder),
+        "j.parent_id = {}": wanted.parent and printable(wanted.parent),
+        named: wanted.name and like_pattern(wanted.name),
+        f"({named}{by_id})": wanted.search and like_pattern(wanted.search),
+        "j.received_at >= {}": wanted.since and _zoned(wanted.since),
+        "j.received_at < {}": wanted.until and _zoned(wanted.until),
     }
     given = {sql: value for sql, value in conditions.items() if value not in (None, "")}
-    where = " AND ".join(sql.format(f"${number}") for number, sql in enumerate(given, start=1))
-    rows = await db.read(
-        f"SELECT * FROM jobs WHERE {where or 'TRUE'} ORDER BY rank DESC LIMIT {wanted.limit + 1}",
-        *given.values(),
-    )
-    page = [Entry(**row) for row in rows[: wanted.limit]]
-    return JobPage(
-        items=[entry.as_job() for entry in page],
-        next=str(page[-1].rank) if len(rows) > wanted.limit else None,
-    )
+    numbered = (sql.format(f"${number}") for number, sql in enumerate(given, start=1))
+    return " AND ".join([*numbered, caller.admits_job("j")]), list(given.values())
+
+
+async def list_entries(
+    db: Database, wanted: JobFilter, caller: Clearance = UNLIMITED
+) -> tuple[list[Entry], str | None]:
+    """A page, newest first, and the cursor of the next."""
+    where, values = job_conditions(wanted, caller)
+    cursor = wanted.cursor or ""
+    # The condition of each part of the list, by the mark that its cursors start with.
+    parts = {"": "TRUE"}
+    if wanted.attention_first:
+        parts = {"": f"j.status NOT IN ({_IN_NEED})"}
+        if not cursor.isdigit():
+            parts = {"a": f"j.status IN ({_IN_NEED})", **parts}
+    before = f"AND j.rank < {int(cursor.removeprefix('a'))}" if cursor else ""
+    found: list[tuple[str, Entry]] = []
+    for mark, part in parts.items():
+        rows = await db.read(
+            f"SELECT * FROM jobs j WHERE {where} AND {part} {before}"
+            f" ORDER BY j.rank DESC LIMIT {wanted.limit + 1 - len(found)}",
+            *values,
+        )
+        found += [(mark, Entry(**row)) for row in rows]
+        if len(found) > wanted.limit:
+            mark, last = found[-2]
+            return [entry for _, entry in found[:-1]], f"{mark}{last.rank}"
+        before = ""
+    return [entry for _, entry in found], None
+
+
+async def list_jobs(db: Database, wanted: JobFilter) -> JobPage:
+    entries, cursor = await list_entries(db, wanted)
+    return JobPage(items=[entry.as_job() for entry in entries], next=cursor)
 
 
 async def snapshot_holding(read: Read, job_id: str) -> str:

@@ -2,6 +2,7 @@
 
 from pydantic import BaseModel, Field
 
+from forebay.clearance import DEFAULT_PRIVACY, UNLIMITED, Clearance
 from forebay.errors import NotFoundError
 from forebay.jobs import printable
 from forebay.ledger.queries import MAX_PAGE_SIZE, like_pattern
@@ -23,26 +24,54 @@ class PlatformPage(BaseModel):
     next: str | None
 
 
-async def list_platforms(read: Read, wanted: PlatformFilter) -> PlatformPage:
+def platform_condition(caller: Clearance) -> str:
+    """On `platforms`. One without a privacy has that of the least private file that names it."""
+    if caller.level is None:
+        return "TRUE"
+    sensors = (
+        "SELECT 1 FROM sensor_names n WHERE n.platform_id = platforms.id"
+        f" AND {_has_shown_rows(caller)}"
+    )
+    by_hand = f"confirmed AND {caller.admits(repr(DEFAULT_PRIVACY))}"
+    return (
+        f"({caller.admits('platforms.privacy')}"
+        f" OR platforms.privacy = '' AND ({by_hand} OR EXISTS ({sensors})))"
+    )
+
+
+def _has_shown_rows(caller: Clearance) -> str:
+    """On `sensor_names n`."""
+    if caller.level is None:
+        return "TRUE"
+    return (
+        "EXISTS (SELECT 1 FROM spans s JOIN jobs j ON j.rank = s.job WHERE s.key_id = n.sensor_id"
+        f" AND s.kind NOT IN ('readings', 'grids') AND {caller.admits_all_of('j')})"
+    )
+
+
+async def list_platforms(
+    read: Read, wanted: PlatformFilter, caller: Clearance = UNLIMITED
+) -> PlatformPage:
     platforms = await platforms_where(
         read,
         "id > $1 AND confirmed IN ($2, $3) AND (folded LIKE $4 ESCAPE '!'"
         " OR id IN (SELECT platform_id FROM synonyms WHERE folded LIKE $4 ESCAPE '!'))"
-        f" ORDER BY id LIMIT {wanted.limit + 1}",
+        f" AND {platform_condition(caller)} ORDER BY id LIMIT {wanted.limit + 1}",
         int(wanted.cursor or 0),
         wanted.confirmed is True,
         wanted.confirmed is not False,
         like_pattern(folded(printable(wanted.name or ""))),
     )
-    page = await _with_sensors(read, platforms[: wanted.limit])
+    page = await _with_sensors(read, platforms[: wanted.limit], caller)
     return PlatformPage(items=page, next=str(page[-1].id) if len(platforms) > len(page) else None)
 
 
-async def find_platform(read: Read, platform_id: int) -> Platform:
+async def find_platform(read: Read, platform_id: int, caller: Clearance = UNLIMITED) -> Platform:
     """The id of a platform that was merged leads to the one that it became part of."""
     condition = "id = (SELECT COALESCE(merged_into, id) FROM platforms WHERE id = $1)"
+    condition += f" AND {platform_condition(caller)}"
     if 0 < platform_id <= MAX_ID and (found := await platforms_where(read, condition, platform_id)):
-        return (await _with_sensors(read, found))[0]
+        return (await _with_sensors(read, found, caller))[0]
     raise NotFoundError(f"There is no platform #{platform_id}.")
 
 
@@ -65,11 +94,11 @@ async def privacy_names(read: Read) -> dict[str, str]:
     return {folded(row["name"]): row["name"] for row in rows}
 
 
-async def _with_sensors(read: Read, platforms: list[Platform]) -> list[Platform]:
+async def _with_sensors(read: Read, platforms: list[Platform], caller: Clearance) -> list[Platform]:
     by_id = {platform.id: platform for platform in platforms}
     for row in await read(
-        "SELECT platform_id, sensor, max(sensor_type) AS type FROM sensor_names"
-        " WHERE platform_id = ANY($1) AND sensor IS NOT NULL"
+        "SELECT platform_id, sensor, max(sensor_type) AS type FROM sensor_names n"
+        f" WHERE platform_id = ANY($1) AND sensor IS NOT NULL AND {_has_shown_rows(caller)}"
         " GROUP BY platform_id, sensor ORDER BY sensor",
         list(by_id),
     ):

@@ -5,9 +5,10 @@ from collections.abc import AsyncIterator
 from datetime import UTC, datetime, timedelta
 
 from forebay.catalogue.model import Catalogue
+from forebay.clearance import UNLIMITED, Clearance
 from forebay.quality.aggregate_model import Aggregate, AggregateFilter, AggregatePage
 from forebay.quality.periods import LONGEST, Calendar
-from forebay.quality.selection import chosen_series
+from forebay.quality.selection import chosen_series, is_shown
 from forebay.store.database import EPOCH, MICROSECOND, Database, Row, as_time
 from forebay.zones import zone_named
 
@@ -15,14 +16,14 @@ SERIES_PER_PAGE = 200
 GAPS_LOOKED_AT = 20_000
 
 _SERIES = """
-SELECT s.*, (SELECT min(time) FROM readings_rows WHERE series_id = s.id) AS first_time,
-    (SELECT max(time) FROM readings_rows WHERE series_id = s.id) AS last_time
-FROM series s WHERE {} ORDER BY s.location, s.variable, s.id LIMIT {}
+SELECT s.*, (SELECT time {readings} ORDER BY time LIMIT 1) AS first_time,
+    (SELECT time {readings} ORDER BY time DESC LIMIT 1) AS last_time
+FROM series s WHERE {chosen} ORDER BY s.location, s.variable, s.id LIMIT {limit}
 """
 _COMMONEST_GAP = f"""
 SELECT gap FROM (
     SELECT time - lag(time) OVER (ORDER BY time) AS gap FROM (
-        SELECT time FROM readings_rows WHERE series_id = $1
+        SELECT time FROM readings_rows r WHERE series_id = $1 AND {{}}
         ORDER BY time DESC LIMIT {GAPS_LOOKED_AT}
     ) latest
 ) gaps WHERE gap IS NOT NULL GROUP BY gap ORDER BY count(*) DESC, gap LIMIT 1
@@ -33,24 +34,28 @@ SELECT r.quality AS given,
     count(*) AS count, sum(r.value) AS total,
     min(CASE WHEN r.minimum < r.value THEN r.minimum ELSE r.value END) AS minimum,
     max(CASE WHEN r.maximum > r.value THEN r.maximum ELSE r.value END) AS maximum
-FROM readings_rows r WHERE r.series_id = $1 AND r.time >= $2 AND r.time < $3 GROUP BY 1, 2
+FROM readings_rows r WHERE r.series_id = $1 AND r.time >= $2 AND r.time < $3 AND {}
+GROUP BY 1, 2
 """
 _NAMES = ("location", "variable", "qualifiers", "member", "unit")
 
 
 async def list_aggregates(
-    db: Database, catalogue: Catalogue, wanted: AggregateFilter
+    db: Database, catalogue: Catalogue, wanted: AggregateFilter, caller: Clearance = UNLIMITED
 ) -> AggregatePage:
     """By series, then time. A series has every period from its first reading to its last."""
-    chosen, values = await chosen_series(db, wanted.location, wanted.variable)
+    chosen, values = await chosen_series(db, wanted.location, wanted.variable, caller)
     key, _, edge = (wanted.cursor or "").partition("_")
     if key:
         names = "s.location, s.variable, s.id"
         chosen += f" AND ({names}) >= (SELECT {names} FROM series s WHERE s.id = {int(key)})"
-    rows = await db.read(_SERIES.format(chosen, SERIES_PER_PAGE + 1), *values)
+    shown = is_shown("r", caller)
+    readings = f"FROM readings_rows r WHERE r.series_id = s.id AND {shown}"
+    sql = _SERIES.format(readings=readings, chosen=chosen, limit=SERIES_PER_PAGE + 1)
+    rows = await db.read(sql, *values)
     page = AggregatePage(items=[], notes=[], next=None)
     for row in rows[:SERIES_PER_PAGE]:
-        series = _Series(db, row, wanted, catalogue.timezone_of(row["location"]))
+        series = _Series(db, row, wanted, catalogue.timezone_of(row["location"]), shown)
         resumed = as_time(int(edge)) if edge and row["id"] == int(key) else None
         async for start, end in series.periods(resumed, page.notes):
             if len(page.items) == wanted.limit:
@@ -63,7 +68,10 @@ async def list_aggregates(
 
 
 class _Series:
-    def __init__(self, db: Database, row: Row, wanted: AggregateFilter, zone: str | None) -> None:
+    def __init__(
+        self, db: Database, row: Row, wanted: AggregateFilter, zone: str | None, shown: str
+    ) -> None:
+        self._shown = shown
         self._db = db
         self._row = row
         self._wanted = wanted
@@ -103,7 +111,9 @@ class _Series:
             start = end
 
     async def aggregate(self, start: datetime, end: datetime) -> Aggregate:
-        parts = await self._db.read(_SUMS, self._row["id"], start + self._lag, end + self._lag)
+        parts = await self._db.read(
+            _SUMS.format(self._shown), self._row["id"], start + self._lag, end + self._lag
+        )
         used = [part for part in parts if "bad" not in (part["given"], part["found"])]
         doubtful = [part for part in used if "doubtful" in (part["given"], part["found"])]
         count, total = _count(used), sum(part["total"] for part in used)
@@ -135,7 +145,7 @@ class _Series:
     async def _find_interval(self) -> timedelta | None:
         if declared := self._row["interval_seconds"]:
             return timedelta(seconds=declared)
-        for row in await self._db.read(_COMMONEST_GAP, self._row["id"]):
+        for row in await self._db.read(_COMMONEST_GAP.format(self._shown), self._row["id"]):
             gap: timedelta | int = row["gap"]
             return gap * MICROSECOND if isinstance(gap, int) else gap
         return None

@@ -1,5 +1,6 @@
 """Choosing series by location and variable."""
 
+from forebay.clearance import UNLIMITED, Clearance
 from forebay.errors import NotFoundError
 from forebay.file_settings import did_you_mean
 from forebay.jobs import printable
@@ -7,14 +8,21 @@ from forebay.store.database import Database
 
 MAX_HINTS = 50
 
-_IS_SHOWN = "s.role IS NULL AND EXISTS (SELECT 1 FROM readings_rows r WHERE r.series_id = s.id)"
+
+def is_shown(reading: str, caller: Clearance) -> str:
+    """A condition on the row of `readings_rows` with this alias."""
+    if caller.level is None:
+        return "TRUE"
+    admitted = caller.admits("j.privacy")
+    return f"EXISTS (SELECT 1 FROM jobs j WHERE j.rank = {reading}.job AND {admitted})"
 
 
 async def chosen_series(
-    db: Database, location: str | None, variable: str | None
+    db: Database, location: str | None, variable: str | None, caller: Clearance = UNLIMITED
 ) -> tuple[str, list[object]]:
     """A condition on `series s`, and its values. A name that has no readings is an error."""
-    condition, place = _IS_SHOWN, ""
+    readings = f"SELECT 1 FROM readings_rows r WHERE r.series_id = s.id AND {is_shown('r', caller)}"
+    condition, place = f"s.role IS NULL AND EXISTS ({readings})", ""
     values: list[object] = []
     for column, name in (("location", location), ("variable", variable)):
         if not name:

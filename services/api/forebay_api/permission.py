@@ -1,0 +1,83 @@
+"""Which settings and answers a token with a privacy limit may give."""
+
+from collections.abc import Mapping
+
+from forebay.clearance import DEFAULT_PRIVACY, Clearance
+from forebay.errors import ForbiddenError
+from forebay.folders import Folder
+from forebay.ledger.entry import Entry
+from forebay.ledger.resume import held_jobs, settings_for
+from forebay.privacies import Privacies
+from forebay.runtime import Runtime
+
+
+async def check_allowed(
+    runtime: Runtime, caller: Clearance, given: Mapping[str, object], entry: Entry
+) -> None:
+    """For an answer or a retry of a job that the caller sees."""
+    if caller.level is None:
+        return
+    present = (await settings_for(runtime, entry)).get("privacy")
+    await _check_privacy(runtime, caller, given, present)
+    if "on_conflict" in given:
+        await _spare_hidden_values(runtime, caller, given)
+
+
+async def allowed_for_upload(
+    runtime: Runtime, caller: Clearance, given: dict[str, str], folder: Folder | None
+) -> dict[str, str]:
+    """The settings that the upload goes on with."""
+    if caller.level is None:
+        return given
+    await _check_privacy(runtime, caller, given, folder.settings.get("privacy") if folder else None)
+    return given | await _spare_hidden_values(runtime, caller, given)
+
+
+async def check_allowed_for_folder(
+    runtime: Runtime, caller: Clearance, given: Mapping[str, object], entry: Entry
+) -> None:
+    """Such an answer reaches the folder's other files, and all its later ones."""
+    if caller.level is None:
+        return
+    privacies = await Privacies.of(runtime.db.read)
+    of_folder = entry.folder_settings.get("privacy", DEFAULT_PRIVACY)
+    held = await held_jobs(runtime)
+    reached = [one.id for one in held if one.answers_folder == entry.answers_folder]
+    sql = f"SELECT 1 FROM jobs j WHERE id = ANY($1) AND NOT {caller.admits_job('j')} LIMIT 1"
+    if (
+        "privacy" in given
+        or not privacies.admit(caller, of_folder)
+        or await runtime.db.read(sql, reached)
+    ):
+        raise ForbiddenError(
+            "That could reach files above this token's privacy. Answer for the job alone."
+        )
+
+
+async def _check_privacy(
+    runtime: Runtime, caller: Clearance, given: Mapping[str, object], present: str | None
+) -> None:
+    """Whoever sent a file may say how private it is, unless that was said above their level."""
+    if "privacy" not in given or present is None:
+        return
+    privacies = await Privacies.of(runtime.db.read)
+    is_lower = privacies.level(str(given["privacy"]).strip()) < privacies.level(present)
+    if is_lower and privacies.knows(present) and not privacies.admit(caller, present):
+        raise ForbiddenError(f"The file's privacy is {present}, which this token cannot lower.")
+
+
+async def _spare_hidden_values(
+    runtime: Runtime, caller: Clearance, given: Mapping[str, object]
+) -> dict[str, str]:
+    """Which series a file has is not known until it is read, so any hidden one counts."""
+    if not await runtime.db.read(
+        f"SELECT 1 FROM jobs j WHERE status = 'committed' AND NOT {caller.admits('j.privacy')}"
+        " AND EXISTS (SELECT 1 FROM spans WHERE job = j.rank AND kind IN ('readings', 'grids'))"
+        " LIMIT 1"
+    ):
+        return {}
+    if str(given.get("on_conflict", "keep")).strip().lower() != "keep":
+        raise ForbiddenError(
+            "That could replace values above this token's privacy. Use on_conflict=keep."
+        )
+    return {"on_conflict": "keep"}

@@ -1,0 +1,40 @@
+"""Takes out of jobs what they say of other jobs and platforms that the caller may not see."""
+
+import re
+
+from forebay.clearance import Clearance
+from forebay.file_settings import PLATFORM_PREFIX
+from forebay.jobs import Job, Question
+from forebay.ledger.entry import Entry
+from forebay.platforms.lookup import platform_condition
+from forebay.store.database import Read
+
+_LINKS = ("parent_id", "duplicate_of", "superseded_by")
+_UNSAID = "Which platform is it? To see the choices needs a token with a higher privacy."
+
+
+async def jobs_as_seen(read: Read, entries: list[Entry], caller: Clearance) -> list[Job]:
+    jobs = [entry.as_job() for entry in entries]
+    if caller.level is None:
+        return jobs
+    linked = [other for job in jobs for link in _LINKS if (other := getattr(job, link))]
+    sql = f"SELECT id FROM jobs j WHERE id = ANY($1) AND {caller.admits_job('j')}"
+    seen = {row["id"] for row in await read(sql, linked)}
+    offered = [number for job in jobs for one in job.questions for number in _offered(one)]
+    sql = f"SELECT id FROM platforms WHERE id = ANY($1) AND {platform_condition(caller)}"
+    known = {row["id"] for row in await read(sql, offered)}
+    for job in jobs:
+        for link in _LINKS:
+            if getattr(job, link) not in seen:
+                setattr(job, link, None)
+        job.questions = [
+            one if _offered(one) <= known else Question(key=one.key, message=_UNSAID)
+            for one in job.questions
+        ]
+    return jobs
+
+
+def _offered(question: Question) -> set[int]:
+    if not question.key.startswith(PLATFORM_PREFIX):
+        return set()
+    return set(map(int, re.findall(r"#([0-9]{1,9})", question.message)))

@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 from forebay.bus.memory import MemoryBus
 from forebay.file_settings import check_file_settings
 from forebay.jobs import printable
-from forebay.ledger import resume
+from forebay.ledger import resume, revising
 from forebay.ledger.intake import Arrival, receive
 from forebay.ledger.queries import JobFilter, find_entry, list_jobs
 from forebay.settings import load_settings
@@ -90,7 +90,8 @@ class Forebay:
 
     async def ended(self, job_id):
         async def reported():
-            return (await find_entry(self.db, job_id)).reported
+            entry = await find_entry(self.db, job_id)
+            return entry.reported and not entry.is_busy
 
         await until(reported)
         return await self.job(job_id)
@@ -103,8 +104,17 @@ class Forebay:
         return await self.ended(job.id)
 
     async def retry(self, job, **settings):
-        await resume.retry(self.runtime, job.id, settings)
-        return await self.ended(job.id)
+        return await self.ended(await revising.retry(self.runtime, job.id, settings))
+
+    async def undo(self, job):
+        """Waits also for whatever it brings back."""
+        undone = await revising.undo(self.runtime, job.id)
+
+        async def is_idle():
+            return not await self.db.read("SELECT 1 FROM jobs WHERE NOT reported LIMIT 1")
+
+        await until(is_idle)
+        return await self.job(undone)
 
     async def levels(self):
         rows = await self.db.read("SELECT time, value FROM readings ORDER BY time")

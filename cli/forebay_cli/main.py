@@ -12,10 +12,12 @@ from forebay_cli import (
     platform_commands,
     prune_command,
     quality_commands,
+    revising_commands,
     source_commands,
     suggest_command,
     token_command,
 )
+from forebay_cli.job_filters import filter_options, filters_in
 from forebay_cli.options import (
     combined,
     format_option,
@@ -92,20 +94,14 @@ def import_(
 
 
 @main.command()
-@click.option("--status", multiple=True, help="Only jobs with this status. May be repeated.")
-@click.option("--folder", help="Only jobs of this watched folder.")
-@click.option("--parent", metavar="JOB", help="Only the members of this archive.")
-@click.option("--name", help="Only files whose path contains this. * stands for any text.")
-@click.option("--since", metavar="TIME", help="Received at or after this ISO 8601 time.")
-@click.option("--until", metavar="TIME", help="Received before this ISO 8601 time.")
+@filter_options
 @click.option("--limit", type=click.IntRange(min=1), default=50, show_default=True)
 @combined(json_option, store_options)
 def jobs(as_json: bool, limit: int, **options: Any) -> None:
     """List jobs, newest first."""
     from forebay_cli import launch, looking
 
-    filters = ("status", "folder", "parent", "name", "since", "until")
-    wanted = {key: options.pop(key) for key in filters}
+    wanted = filters_in(options)
     launch.finish(options, looking.print_jobs, wanted, limit, as_json)
 
 
@@ -136,19 +132,6 @@ def answer(job: str, answers: dict[str, str], folder: bool, as_json: bool, **opt
 
 
 @main.command()
-@click.argument("job")
-@combined(set_option, skip_option, json_option, store_options)
-def retry(
-    job: str, given: dict[str, str], skip_validation: bool, as_json: bool, **options: Any
-) -> None:
-    """Run the file of a job that stored nothing again."""
-    from forebay_cli import ingesting, launch
-
-    given |= {"validation": "none"} if skip_validation else {}
-    launch.finish(options, ingesting.retry_job, job, given, as_json)
-
-
-@main.command()
 @click.option("--forget", nargs=2, metavar="FOLDER KEY", help="Ask this again from now on.")
 @store_options
 def answers(forget: tuple[str, str] | None, **options: Any) -> None:
@@ -158,6 +141,8 @@ def answers(forget: tuple[str, str] | None, **options: Any) -> None:
     launch.finish(options, looking.print_answers, forget)
 
 
+main.add_command(revising_commands.retry)
+main.add_command(revising_commands.undo)
 main.add_command(load_command.load)
 main.add_command(platform_commands.platforms)
 main.add_command(platform_commands.changes)

@@ -129,8 +129,8 @@ class Entry(BaseModel):
 
     @property
     def can_retry(self) -> bool:
-        is_kept = self.sha256 and not (self.dry_run and self.status in SUCCEEDED)
-        return bool(is_kept) and not self.is_busy and not self.undoes
+        is_gone = self.pruned_at or (self.dry_run and self.status in SUCCEEDED)
+        return bool(self.sha256) and not (is_gone or self.is_busy or self.undoes)
 
     @property
     def awaited(self) -> str | None:

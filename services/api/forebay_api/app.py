@@ -16,6 +16,7 @@ from forebay_api import (
     monitoring,
     platforms,
     pruning,
+    revising,
     series,
     session,
     upload_groups,
@@ -39,6 +40,7 @@ _ENDPOINTS = (
     session,
     formats,
     pruning,
+    revising,
 )
 _CODES: dict[type[Exception], int] = {ForbiddenError: 403, NotFoundError: 404, WrongStateError: 409}
 

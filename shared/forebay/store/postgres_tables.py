@@ -29,6 +29,8 @@ SELECT DISTINCT r.ev_class::regclass::text AS name
 FROM pg_depend d JOIN pg_rewrite r ON r.oid = d.objid AND d.classid = 'pg_rewrite'::regclass
 WHERE d.refobjid = {_RELATION} AND r.ev_class <> d.refobjid ORDER BY name
 """
+#: More than fit in a block of any size.
+_BLOCK_ROWS = 2048
 _SCHEMA = "SELECT obj_description(oid, 'pg_namespace') AS mark FROM pg_namespace WHERE nspname = $1"
 
 
@@ -51,6 +53,7 @@ def _refusals() -> Iterator[None]:
 
 class PostgresTables(UserTables):
     row_id = "ctid"
+    row_place = f"((r.ctid::text::point)[0] * {_BLOCK_ROWS} + (r.ctid::text::point)[1])::bigint"
 
     def __init__(self, transaction: PostgresTransaction) -> None:
         self._transaction = transaction
@@ -61,6 +64,13 @@ class PostgresTables(UserTables):
                 return await self._transaction.execute_uncached(sql)
             await self._transaction.script(sql)
             return []
+
+    def row_id_at(self, place: int) -> str:
+        return f"'({place // _BLOCK_ROWS},{place % _BLOCK_ROWS})'::tid"
+
+    async def last_place(self, sql_name: str) -> int:
+        sql = "SELECT pg_relation_size($1::text) / current_setting('block_size')::int AS blocks"
+        return int((await self._transaction.execute(sql, sql_name))[0]["blocks"]) * _BLOCK_ROWS
 
     def sql_name(self, domain: str, name: str) -> str:
         return f"{quoted_if_needed(domain)}.{name}"

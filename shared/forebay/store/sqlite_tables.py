@@ -54,6 +54,7 @@ def _own_names() -> set[str]:
 
 class SqliteTables(UserTables):
     row_id = "_rowid_"
+    row_place = "r._rowid_"
 
     def __init__(self, transaction: SqliteTransaction) -> None:
         self._transaction = transaction
@@ -61,6 +62,12 @@ class SqliteTables(UserTables):
     async def run(self, sql: str) -> list[Row]:
         with _refusals():
             return await self._transaction.execute_as_written(sql)
+
+    def row_id_at(self, place: int) -> str:
+        return str(place)
+
+    async def last_place(self, sql_name: str) -> int:
+        return (await self.run(f"SELECT max(_rowid_) AS last FROM {sql_name}"))[0]["last"] or 0
 
     def sql_name(self, domain: str, name: str) -> str:
         return quoted_if_needed(f"{domain}_{name}")

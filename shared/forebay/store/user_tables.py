@@ -32,6 +32,16 @@ class UserTables(ABC):
 
     #: The hidden column that tells any two rows apart.
     row_id: str
+    #: Where the row `r` lies in its table, as a whole number that sorts as `row_id` does.
+    row_place: str
+
+    @abstractmethod
+    def row_id_at(self, place: int) -> str:
+        """As an SQL literal."""
+
+    @abstractmethod
+    async def last_place(self, sql_name: str) -> int:
+        """No row lies beyond it. Found without reading the table."""
 
     @abstractmethod
     async def run(self, sql: str) -> list[Row]: ...

@@ -41,12 +41,6 @@ class Answers(BaseModel):
     for_folder: bool = Field(False, description="Also for the folder's other and later files.")
 
 
-class Retry(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    settings: Values = Field(default_factory=dict)
-
-
 class Upload(BaseModel):
     """Any further field is a setting, such as `timezone`."""
 
@@ -134,15 +128,6 @@ async def answer(runtime: Forebay, caller: Caller, job_id: str, given: Answers) 
     await resume.answer(runtime, job_id, given.answers, for_folder=given.for_folder, who=caller.who)
     # An attempt is gone once it has succeeded.
     return await shown_job(runtime, caller, entry.attempt_of or entry.id)
-
-
-@router.post("/jobs/{job_id}/retry", status_code=202, responses=problems(400, 404, 409))
-async def retry(runtime: Forebay, caller: Caller, job_id: str, given: Retry | None = None) -> Job:
-    """Run the kept file of a job that stored nothing again."""
-    entry = await visible_entry(runtime, caller, job_id)
-    await check_allowed(runtime, caller, given.settings if given else {}, entry)
-    await resume.retry(runtime, job_id, given.settings if given else {}, caller.who)
-    return await shown_job(runtime, caller, job_id)
 
 
 @router.post("/files", status_code=202, responses=problems(400, 404, 413))

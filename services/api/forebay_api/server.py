@@ -4,6 +4,7 @@ import socket
 
 from forebay.errors import UsageError
 from forebay.listening import address_of, bind, serve
+from forebay.logs import about
 from forebay.runtime import Runtime, log
 from forebay.settings import Settings
 from forebay_api.app import create_app
@@ -22,5 +23,6 @@ def listen(settings: Settings) -> socket.socket:
 
 async def run_api(runtime: Runtime, listener: socket.socket) -> None:
     app = create_app(runtime)
-    log.info("The console is at %s", address_of(listener))
+    address = address_of(listener)
+    log.info("The console is at %s", address, extra=about("listening", address=address))
     await serve(app, listener)

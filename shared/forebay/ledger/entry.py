@@ -84,6 +84,7 @@ class Entry(BaseModel):
     parsed_with: Json[dict[str, str]]
     privacy: str | None
     expected_privacy: str = DEFAULT_PRIVACY
+    row_privacy: str | None = None
     preview: Json[Preview] | None
     status: Status
     progress: float | None

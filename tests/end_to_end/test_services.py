@@ -4,6 +4,7 @@ import asyncio
 import secrets
 import signal
 
+import httpx
 import pytest
 
 from forebay.bus.kafka import KafkaBus
@@ -88,6 +89,12 @@ async def test_files_commit_or_are_reported_and_a_second_drop_is_a_duplicate(clu
         cluster.drop("good.rep", files["good.rep"][0] + track((2, 3)))
         assert (await ended_jobs(db, len(files) + 2))[-1] == ("good.rep", "committed")
         assert await state_count(db) == 3
+        metrics = (await client.get("/metrics")).text
+        assert 'forebay_rows{kind="states"} 3.0' in metrics
+        assert 'forebay_files{status="rejected"} 4.0' in metrics
+    for process in processes:
+        address = (await cluster.logged(process, r"http://[\d.:]+"))[0]
+        assert httpx.get(f"{address}/readyz").json()["status"] == "ok"
     for process in processes:
         process.terminate()
     assert [process.wait(20) for process in processes] == [0] * len(SERVICES)

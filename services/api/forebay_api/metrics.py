@@ -51,7 +51,7 @@ async def measure(runtime: Runtime, caller: Clearance) -> list[Sample]:
     async with runtime.db.snapshot() as read:
         parts = (_files, _rows, _stage_times, _backlog, _webhook_backlog)
         samples = [sample for part in parts for sample in await part(read, visible)]
-    for feed in (await list_feeds(runtime.settings, runtime.db, runtime.blobs.site)).items:
+    for feed in (await list_feeds(runtime.settings, runtime.db, runtime.blobs.site, caller)).items:
         samples.append(Sample(Metric.FEED_OVERDUE, {"feed": feed.name}, feed.overdue))
         samples.append(Sample(Metric.FEED_FAILING, {"feed": feed.name}, feed.failing))
     return samples

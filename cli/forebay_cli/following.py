@@ -32,6 +32,8 @@ class Follower:
         self._progress = ProgressLine()
         self._unreported_since: float | None = None
         self._has_notes = self._has_failure = False
+        #: The statuses that are no failure.
+        self.wanted: tuple[Status, ...] = SUCCEEDED
         #: How a job is shown.
         self.job_of: Callable[[Entry], Job] = Entry.as_job
         #: A set that keeps the order of adding.
@@ -41,12 +43,18 @@ class Follower:
         self._shown: set[str] = set()
         #: For each archive, the rank of the last member that was shown.
         self._shown_up_to: dict[str, int] = {}
-        #: Archives that are only seen to their ends, since the command is about a member.
+        #: Archives and attempts that are only seen to their ends, for another job's sake.
         self._unshown: set[str] = set()
 
     def add(self, job_id: str) -> None:
         self.open_jobs[job_id] = None
         self._unshown.discard(job_id)
+
+    def forget_ended(self) -> None:
+        """For a command that goes through any number of jobs."""
+        self.ended.clear()
+        if not self.open_jobs:
+            self._shown.clear()
 
     def note(self, text: str, *, failed: bool = False) -> None:
         """For what the command did that made no job."""
@@ -75,16 +83,24 @@ class Follower:
         oldest = list(itertools.islice(self.open_jobs, JOBS_PER_POLL))
         rows = await self._runtime.db.read("SELECT * FROM jobs WHERE id = ANY($1)", oldest)
         entries = {row["id"]: Entry(**row) for row in rows}
-        for entry in (entries[job_id] for job_id in oldest):
+        for job_id in oldest:
+            if not (entry := entries.get(job_id)):
+                del self.open_jobs[job_id]  # an attempt that has succeeded
+                continue
+            if entry.attempt_of and entry.id not in self._unshown:
+                del self.open_jobs[job_id]
+                self.add(entry.attempt_of)
+                continue
             if entry.id in self._unshown:
                 if not self._is_done(entry):
                     return
             elif not (await self._show_members(entry) and await self._show(entry, expected)):
                 return
             del self.open_jobs[entry.id]
-            if entry.parent_id and entry.parent_id not in self.open_jobs:
-                self.add(entry.parent_id)
-                self._unshown.add(entry.parent_id)
+            for other in (entry.parent_id, entry.attempt and entry.attempt.id):
+                if other and other not in self.open_jobs:
+                    self.add(other)
+                    self._unshown.add(other)
 
     async def _show_members(self, archive: Entry) -> bool:
         """Whether all were shown before `archive` was read, so that it tells of their ends."""
@@ -115,7 +131,7 @@ class Follower:
         if may_ask and await ask_about(self._runtime, entry):
             return False
         print_job(job, as_json=self._as_json, details=True)
-        self._has_failure |= job.status not in SUCCEEDED
+        self._has_failure |= job.status not in self.wanted or bool(job.attempt)
         if not (job.archive and job.archive.statuses):
             self._totals[job.status] += 1
         self.ended.append(entry)
@@ -123,9 +139,10 @@ class Follower:
         return True
 
     def _is_done(self, entry: Entry) -> bool:
+        if entry.is_busy:
+            return False
         if entry.reported:
             self._unreported_since = None
-        if not entry.ended or entry.reported:
-            return entry.reported
+            return True
         self._unreported_since = self._unreported_since or time.monotonic()
         return time.monotonic() - self._unreported_since > REPORT_SECONDS

@@ -1,4 +1,4 @@
-"""`import`, `answer` and `retry`: commands that run the stages themselves, for their own jobs."""
+"""`import` and `answer`: commands that run the stages themselves, for their own jobs."""
 
 import asyncio
 import contextlib
@@ -82,14 +82,6 @@ async def answer_job(
     async with embedded(settings, as_json) as (runtime, follower):
         for resumed in await resume.answer(runtime, job_id, answers, for_folder=for_folder):
             follower.add(resumed)
-        follower.add(job_id)
-        return await follower.follow()
-
-
-async def retry_job(settings: Settings, job_id: str, given: dict[str, str], as_json: bool) -> int:
-    check_formats([given])
-    async with embedded(settings, as_json) as (runtime, follower):
-        await resume.retry(runtime, job_id, given)
         follower.add(job_id)
         return await follower.follow()
 

@@ -35,10 +35,12 @@ def print_job(job: Job, *, as_json: bool, details: bool = False) -> None:
         return
     said = "" if job.errors and not job.archive else summary(job)
     click.echo(f"{start}  {job.file}  {said}".rstrip())
-    lines = [describe(error) for error in job.errors]
-    lines += [f"{question.key}: {question.message}" for question in job.questions]
-    lines += [f"warning: {describe(warning)}" for warning in job.warnings]
-    unlisted = job.error_count - len(job.errors)
+    told = job.attempt or job
+    lines = [describe(error) for error in told.errors]
+    lines += [f"{question.key}: {question.message}" for question in told.questions]
+    label = "" if job.status == Status.UNDONE else "warning: "
+    lines += [f"{label}{describe(warning)}" for warning in told.warnings]
+    unlisted = told.error_count - len(told.errors)
     if job.archive:
         lines += passed_over_lines(job.archive)
         unlisted += job.archive.passed_over_count - len(job.archive.passed_over)
@@ -48,6 +50,7 @@ def print_job(job: Job, *, as_json: bool, details: bool = False) -> None:
         lines.append(f"and {unlisted:,} more: forebay show {job.id}")
     if job.preview:
         lines += previewed(job.preview)
+    job = job.model_copy(update={"questions": told.questions})
     if job.questions and not awaited(job):
         lines.append(f"Check the values, then answer: {answer_command(job)}")
     for line in lines:

@@ -28,17 +28,18 @@ class Aftermath:
         """Of rows that are stored within spans that `make_room` has seen."""
         self._touched.append(ranges)
 
-    def withdrawn(self, ranges: pl.DataFrame) -> None:
+    def derive_within(self, ranges: pl.DataFrame) -> None:
+        """Steps and bins are due there too, not only flags."""
         self._touched.append(ranges)
         self._may_derive |= not ranges.is_empty()
 
     def derive_anew(self, series: list[int]) -> None:
         if series:
             rows = [(key, *ALWAYS) for key in series]
-            self.withdrawn(pl.DataFrame(rows, schema=RANGE, orient="row"))
+            self.derive_within(pl.DataFrame(rows, schema=RANGE, orient="row"))
 
     async def make_room(self, spans: pl.DataFrame) -> None:
-        self.withdrawn(await self._deriver.make_room(spans))
+        self.derive_within(await self._deriver.make_room(spans))
 
     async def settle(self, jobs: list[int]) -> int:
         """Once rows and spans are as they will stay. Returns how many readings rules flag."""

@@ -11,21 +11,17 @@ from forebay.ledger.entry import Entry
 from forebay.records import SERIES_KINDS
 from forebay.store.database import Transaction
 from forebay_writer.aftermath import Aftermath
+from forebay_writer.chains import LineRanks, rejoin_chain
 from forebay_writer.incoming import Incoming
 from forebay_writer.meanings import apply_meanings
 from forebay_writer.platforms import PlatformResolver
 from forebay_writer.preview import preview_of
 from forebay_writer.privacy import privacy_of
-from forebay_writer.readings import withdraw_readings
+from forebay_writer.removal import withdraw_measurements
 from forebay_writer.sensors import resolve_sensors
 from forebay_writer.series import resolve_series
 from forebay_writer.storing import RowStorer
-from forebay_writer.tracks import (
-    extent_of,
-    weigh_overlap,
-    whole_span,
-    withdraw_rows,
-)
+from forebay_writer.tracks import extent_of, weigh_overlap, whole_span
 from forebay_writer.versions import corrects, stops_keeping, trace_lineage, unchanged_lines
 
 
@@ -70,7 +66,8 @@ class Commit:
             self.columns["superseded_by"] = lineage.contained_in.id
             return Status.SUPERSEDED
         await self._resolve_names(lineage.grown_from)
-        privacy = await privacy_of(transaction, incoming, lineage.grown_from, self.findings)
+        before = lineage.grown_from or (entry if entry.chain else None)
+        privacy = await privacy_of(transaction, incoming.manifest, before, self.findings)
         self.columns["privacy"] = privacy.of_job
         if self.findings.questions:
             return Status.HELD
@@ -88,8 +85,11 @@ class Commit:
             return Status.SUPERSEDED
         if grown_from:
             await self._take_over(grown_from, after_line=in_place)
+        ranks = LineRanks([entry.rank], [0])
+        if entry.chain and not in_place:
+            ranks = await rejoin_chain(transaction, entry, yields=self._on_conflict == "keep")
         storer = RowStorer(
-            transaction, entry.rank, incoming, self._names, self.findings, self._aftermath
+            transaction, ranks, incoming, self._names, self.findings, self._aftermath
         )
         counts, columns = await storer.store(in_place, overlap.kept, privacy)
         if self.findings.questions:
@@ -97,11 +97,12 @@ class Commit:
         # Only now, as the rows that stay in place had to be found by the old version's spans.
         if grown_from and in_place:
             await self._forget_spans(grown_from)
-            if grown_from.privacy != privacy.of_job:
-                sql = "UPDATE jobs SET privacy = $2 WHERE chain = $1"
-                await transaction.execute(sql, grown_from.chain, privacy.of_job)
-        chain = grown_from.chain if grown_from and in_place else entry.rank
-        await self._settle_readings(counts, storer.tally)
+            self.columns["kept_lines"] = in_place
+        chain = grown_from.chain if grown_from and in_place else ranks.ranks[0]
+        if before and before.privacy != privacy.of_job:
+            sql = "UPDATE jobs SET privacy = $2 WHERE chain = $1"
+            await transaction.execute(sql, chain, privacy.of_job)
+        await self._settle_readings(counts, storer.tally, ranks.ranks)
         self.columns |= {**columns, "counts": counts, "chain": chain}
         await self._record_change()
         for held in lineage.held_prefixes:
@@ -109,10 +110,12 @@ class Commit:
         self.columns["track_start"], self.columns["track_end"] = whole_span(extent)
         return Status.COMMITTED
 
-    async def _settle_readings(self, counts: dict[Kind, int], tally: Values) -> None:
+    async def _settle_readings(
+        self, counts: dict[Kind, int], tally: Values, ranks: list[int]
+    ) -> None:
         incoming = self._incoming
         may_reject = incoming.manifest.settings.get("validation") != "none"
-        judged = [self._entry.rank] if may_reject else []
+        judged = ranks if may_reject else []
         tally.flagged = incoming.flagged + await self._aftermath.settle(judged)
         tally.missing = incoming.manifest.declared.missing
         if "readings" in counts:
@@ -195,19 +198,7 @@ class Commit:
     async def _take_over(self, old: Entry, after_line: int) -> None:
         """Supersede a version, removing the rows after a line of all its chain."""
         if not after_line or (old.contents and after_line < old.contents.last_line):
-            chain = await self._transaction.execute(
-                "SELECT rank FROM jobs WHERE chain = $1", old.chain
-            )
-            ranks = [row["rank"] for row in chain]
-            sql = "DELETE FROM extractions_rows WHERE job = ANY($1) AND line > $2"
-            await self._transaction.execute(sql, ranks, after_line)
-            for kind in old.counts:
-                if kind == "readings":
-                    self._aftermath.withdrawn(
-                        await withdraw_readings(self._transaction, old, ranks, after_line)
-                    )
-                else:
-                    await withdraw_rows(self._transaction, kind, old, ranks, after_line)
+            await withdraw_measurements(self._transaction, self._aftermath, old, after_line)
         if not after_line:
             await self._forget_spans(old)
         await self._supersede(old)

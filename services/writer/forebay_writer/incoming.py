@@ -28,7 +28,6 @@ class Incoming:
         self.manifest = manifest
         #: For each kind, a row for each distinct set of names, with the times and lines it spans.
         self.names: dict[Kind, pl.DataFrame] = {}
-        self.row_privacies: set[str] = set()
         #: How many readings the file itself calls doubtful or bad.
         self.flagged = 0
         # They are gone through three times, and each reading of a batch has a fixed cost.
@@ -88,8 +87,6 @@ class Incoming:
                 ).drop(present)
 
     def _survey(self, kind: Kind, rows: pl.DataFrame) -> None:
-        if "privacy" in rows.columns:
-            self.row_privacies.update(rows["privacy"].drop_nulls().unique())
         if "quality" in rows.columns:
             self.flagged += int((rows["quality"] != "good").sum())
         names = name_columns(kind)

@@ -11,14 +11,14 @@ from forebay.store.database import Row, Transaction
 async def apply_meanings(
     transaction: Transaction, names: pl.DataFrame, rank: int
 ) -> tuple[pl.DataFrame, list[int]]:
-    """`names` with `key_id` as the series to store in, and `shown_id`.
+    """`names` with `key_id` as the series to store in, `shown_id`, and the meaning as `stated`.
 
     Also the hidden series whose meaning changed, of which all must be derived anew.
     """
     names = names.with_columns(shown_id="key_id")
     if not names["meaning"].count():
         return names, []
-    hidden: list[tuple[int, str, int]] = []
+    resolved: list[tuple[int, str, int | None, str]] = []
     changed: list[int] = []
     stated = names.drop_nulls("meaning").group_by(
         "meaning", "from_unit", "to_unit", maintain_order=True
@@ -27,23 +27,60 @@ async def apply_meanings(
         meaning, shown = Meaning.model_validate_json(text), rows["key_id"].unique().to_list()
         if from_unit:
             meaning = meaning.scaled(_factor(from_unit, to_unit))
-        await _describe(transaction, shown, meaning, rank)
-        roles = ["counts"] * meaning.incremental + ["amounts"] * bool(meaning.accumulate_minutes)
-        for role in roles:
-            for row in await _hidden_series(transaction, shown, role, meaning):
-                if row["meaning"] != meaning.text() and row["meaning_job"] <= rank:
-                    changed.append(row["id"])
-                if role == roles[0]:
-                    hidden.append((row["shown_id"], text, row["id"]))
-            await transaction.execute(
-                "UPDATE series SET meaning = $3, meaning_job = $4"
-                " WHERE shown_id = ANY($1) AND role = $2 AND meaning_job <= $4",
-                *(shown, role, meaning.text(), rank),
-            )
-    schema = {"shown_id": pl.Int32, "meaning": pl.Categorical, "hidden_id": pl.Int32}
-    ids = pl.DataFrame(hidden, schema=schema, orient="row").unique()
-    names = names.join(ids, on=["shown_id", "meaning"], how="left")
+        hidden = await _state(transaction, shown, meaning, rank, changed)
+        resolved += [(one, text, hidden.get(one), meaning.text()) for one in shown]
+    schema = {
+        "shown_id": pl.Int32,
+        "meaning": pl.Categorical,
+        "hidden_id": pl.Int32,
+        "stated": pl.String,
+    }
+    on = ["shown_id", "meaning"]
+    ids = pl.DataFrame(resolved, schema=schema, orient="row").unique(on, keep="last")
+    names = names.join(ids, on=on, how="left")
     return names.with_columns(key_id=pl.coalesce("hidden_id", "key_id")).drop("hidden_id"), changed
+
+
+async def restore_meanings(
+    transaction: Transaction, shown: list[int], gone: list[int]
+) -> list[int]:
+    """Once the jobs `gone` have no spans. Returns the hidden series whose meaning changed."""
+    rows = await transaction.execute(
+        "UPDATE series SET meaning_job = 0, nature = NULL, stamp = NULL, interval_seconds = NULL"
+        " WHERE (id = ANY($1) OR shown_id = ANY($1)) AND meaning_job = ANY($2)"
+        " RETURNING COALESCE(shown_id, id) AS id",
+        *(shown, gone),
+    )
+    changed: list[int] = []
+    for row in await transaction.execute(
+        "SELECT COALESCE(s.shown_id, s.id) AS shown, p.meaning, max(p.job) AS job"
+        " FROM series s JOIN spans p ON p.key_id = s.id AND p.kind = 'readings'"
+        " WHERE (s.id = ANY($1) OR s.shown_id = ANY($1)) AND p.meaning IS NOT NULL"
+        " GROUP BY 1, 2 ORDER BY 3 DESC",
+        [row["id"] for row in rows],
+    ):
+        meaning = Meaning.model_validate_json(row["meaning"])
+        await _state(transaction, [row["shown"]], meaning, row["job"], changed)
+    return changed
+
+
+async def _state(
+    transaction: Transaction, shown: list[int], meaning: Meaning, rank: int, changed: list[int]
+) -> dict[int, int]:
+    """Returns the hidden series that takes the raw values of each, and adds to `changed`."""
+    await _describe(transaction, shown, meaning, rank)
+    hidden: dict[int, int] = {}
+    for role in ["counts"] * meaning.incremental + ["amounts"] * bool(meaning.accumulate_minutes):
+        for row in await _hidden_series(transaction, shown, role, meaning):
+            if row["meaning"] != meaning.text() and row["meaning_job"] <= rank:
+                changed.append(row["id"])
+            hidden.setdefault(row["shown_id"], row["id"])
+        await transaction.execute(
+            "UPDATE series SET meaning = $3, meaning_job = $4"
+            " WHERE shown_id = ANY($1) AND role = $2 AND meaning_job <= $4",
+            *(shown, role, meaning.text(), rank),
+        )
+    return hidden
 
 
 async def _describe(transaction: Transaction, shown: list[int], of: Meaning, rank: int) -> None:

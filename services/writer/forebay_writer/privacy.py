@@ -4,20 +4,21 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
+from forebay.clearance import DEFAULT_PRIVACY
 from forebay.errors import SetupError
 from forebay.findings import Findings
 from forebay.ledger.entry import Entry
+from forebay.manifest import Manifest
 from forebay.platforms.lookup import privacy_names
 from forebay.platforms.model import folded
 from forebay.store.database import Transaction
-from forebay_writer.incoming import Incoming
 
-DEFAULT, ASK = "Private", "ask"
+ASK = "ask"
 
 
 @dataclass
 class Privacy:
-    of_job: str = DEFAULT
+    of_job: str = DEFAULT_PRIVACY
     #: What each privacy that an importer gave to rows becomes. None is the job's.
     of_rows: dict[str, str | None] = field(default_factory=dict)
 
@@ -28,34 +29,39 @@ class Privacy:
 
 
 async def privacy_of(
-    transaction: Transaction, incoming: Incoming, grown_from: Entry | None, findings: Findings
+    transaction: Transaction, manifest: Manifest, earlier: Entry | None, findings: Findings
 ) -> Privacy:
     """The setting's, or else the earlier version's, its importers' strictest, or Private.
 
     The setting comes first, and binds rows too, so that no format can publish what a folder
     keeps private.
     """
-    manifest = incoming.manifest
     if declared := manifest.declared.privacies:
         sql = "INSERT INTO privacies VALUES ($1, $2) ON CONFLICT DO NOTHING"
         await transaction.execute_many(sql, sorted(declared.items()))
     given = manifest.settings.get("privacy")
-    chosen = given or (grown_from.privacy if grown_from else None)
-    names = [chosen] if chosen else [name or DEFAULT for name in manifest.privacies] or [DEFAULT]
-    if set(names) == {DEFAULT} and not incoming.row_privacies:
+    chosen = given or (earlier.privacy if earlier else None)
+    names = (
+        [chosen]
+        if chosen
+        else [name or DEFAULT_PRIVACY for name in manifest.privacies] or [DEFAULT_PRIVACY]
+    )
+    if set(names) == {DEFAULT_PRIVACY} and not manifest.row_privacies:
         return Privacy()
     known = await privacy_names(transaction.execute)
     strictness, listed = list(known).index, ", ".join(known.values())
-    if unknown := [name for name in incoming.row_privacies if folded(name) not in known]:
+    if unknown := [name for name in manifest.row_privacies if folded(name) not in known]:
         raise SetupError(f"An importer gave rows the privacy {unknown[0]!r}. There are: {listed}.")
     if unknown := [name for name in names if folded(name) not in known]:
         start = "" if folded(unknown[0]) == ASK else f"There is no privacy {unknown[0]!r}. "
-        findings.ask("privacy", f"{start}How private is this file? One of: {listed}.", DEFAULT)
+        findings.ask(
+            "privacy", f"{start}How private is this file? One of: {listed}.", DEFAULT_PRIVACY
+        )
         return Privacy()
     of_job = max(map(folded, names), key=strictness)
     least = strictness(of_job) if given else 0
     of_rows = {
         name: known[folded(name)] if strictness(folded(name)) >= least else None
-        for name in incoming.row_privacies
+        for name in manifest.row_privacies
     }
     return Privacy(known[of_job], of_rows)

@@ -14,6 +14,7 @@ from forebay.jobs import Values
 from forebay.ledger.entry import Entry
 from forebay.records import TIME
 from forebay.store.database import Transaction
+from forebay_writer.blocks import BlockWriter, forget_blocks
 
 SHOWN, SPARE = "readings_rows", "readings_spare"
 SETTLE_ROWS = 250_000
@@ -37,9 +38,12 @@ RANGE = {"key_id": pl.Int32(), "first_time": TIME, "last_time": TIME}
 class ReadingsWriter:
     """Writes one job's readings. Their series must be locked."""
 
-    def __init__(self, transaction: Transaction, rank: int, *, yields: bool) -> None:
+    _blocks: BlockWriter
+
+    def __init__(self, transaction: Transaction, ranks: list[int], *, yields: bool) -> None:
+        """`ranks` are those that its rows have."""
         self._transaction = transaction
-        self._rank = rank
+        self._ranks = ranks
         self._yields = yields
         self._taken = pl.DataFrame(schema=RANGE)
         self._outranks_all = not yields
@@ -55,7 +59,8 @@ class ReadingsWriter:
             spans["last_time"].max(),
         )
         self._taken = pl.DataFrame(rows, schema=RANGE)
-        self._outranks_all &= all(row["job"] < self._rank for row in rows)
+        self._blocks = BlockWriter(self._transaction, spans, self._taken)
+        self._outranks_all &= all(row["job"] < min(self._ranks) for row in rows)
 
     def split(self, rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
         """The rows that can go straight in, and those that may meet stored ones."""
@@ -68,7 +73,7 @@ class ReadingsWriter:
         return rows.filter(~contested.fill_null(False)), rows.filter(contested)
 
     async def write(self, free: pl.DataFrame, contested: pl.DataFrame) -> None:
-        await self._transaction.insert(SHOWN, free)
+        await self._blocks.insert(SHOWN, free)
         self.tally.new += free.height
         # Sorted, so that the ranges of the slices do not overlap and each row is read once.
         for rows in (await asyncio.to_thread(contested.sort, _KEY)).iter_slices(SETTLE_ROWS):
@@ -81,7 +86,7 @@ class ReadingsWriter:
         stored = await _read(self._transaction, tables, ranges)
         new = contested.with_columns(place=pl.lit("new"))
         claims = pl.concat([stored.join(new, on=_KEY, how="semi"), new], how="diagonal")
-        claims = await _settle(self._transaction, claims, [self._rank] * self._yields)
+        claims = await _settle(self._transaction, claims, self._ranks * self._yields)
         differs = ~pl.col("agrees")
         met, changed, kept = claims.select(
             met=_was(SHOWN).sum(),
@@ -117,6 +122,7 @@ async def withdraw_readings(
         for table in (SHOWN, SPARE)
     ]
     ranges = hull(*touched)
+    await forget_blocks(transaction, touched[0].rows())
     for table in (SHOWN, SPARE):
         await transaction.execute_many(
             f"DELETE FROM {table} AS r"
@@ -191,6 +197,8 @@ async def _settle(
     )
     claims = await asyncio.to_thread(_judged, claims, yielding + [row["rank"] for row in rows])
     moving = claims.filter(pl.col("place") != pl.col("belongs"))
+    changing = moving.filter(_was(SHOWN) | (pl.col("belongs") == SHOWN))
+    await forget_blocks(transaction, ranges_of(changing).rows())
     for table in (SHOWN, SPARE):
         leaving = moving.filter(_was(table)).select(*_KEY, "job")
         if leaving.height:

@@ -30,7 +30,9 @@ async def _sensors(
     async def find() -> dict[tuple[int, str], tuple[int, str]]:
         found = await transaction.execute(
             "SELECT s.id, s.platform_id, s.folded, n.platform_label FROM sensors s"
-            " JOIN sensor_names n ON n.sensor_id = s.id WHERE s.platform_id = ANY($1)",
+            " JOIN sensor_names n ON n.sensor_id = s.id WHERE s.platform_id = ANY($1)"
+            # So that no undo takes them for unused meanwhile.
+            " /* SQLite: -- */ FOR KEY SHARE OF s",
             list(set(platform_ids)),
         )
         return {(r["platform_id"], r["folded"]): (r["id"], r["platform_label"]) for r in found}

@@ -12,6 +12,7 @@ from forebay.jobs import Kind, Values
 from forebay.ledger.entry import Contents
 from forebay.store.database import Transaction
 from forebay_writer.aftermath import Aftermath
+from forebay_writer.chains import LineRanks
 from forebay_writer.contents import contents_of
 from forebay_writer.incoming import Incoming, name_columns
 from forebay_writer.privacy import Privacy
@@ -27,14 +28,15 @@ class RowStorer:
     def __init__(
         self,
         transaction: Transaction,
-        rank: int,
+        ranks: LineRanks,
         incoming: Incoming,
         names: dict[Kind, pl.DataFrame],
         findings: Findings,
         aftermath: Aftermath,
     ) -> None:
         self._transaction = transaction
-        self._rank = rank
+        self._ranks = ranks
+        self._rank = ranks.ranks[-1]
         self._incoming = incoming
         self._names = names
         self._findings = findings
@@ -42,7 +44,7 @@ class RowStorer:
         self.tally = Values()
         self._on_conflict = incoming.manifest.settings.get("on_conflict")
         self._yields = self._on_conflict == "keep"
-        self._job = pl.lit(rank, pl.Int64)
+        self._job = ranks.of_rows
         self._rows_flow = asyncio.Event()
 
     async def store(
@@ -117,7 +119,7 @@ class RowStorer:
 
     async def _store_readings(self, after_line: int) -> None:
         names = self._names["readings"]
-        writer = ReadingsWriter(self._transaction, self._rank, yields=self._yields)
+        writer = ReadingsWriter(self._transaction, self._ranks.ranks, yields=self._yields)
         await writer.look_for_overlap(names)
         await self._aftermath.make_room(spans := hull(names))
         if not after_line:
@@ -161,11 +163,12 @@ class RowStorer:
 
     async def _record_spans(self) -> None:
         for kind, names in self._names.items():
+            stated = {"meaning": pl.max("stated")} if "stated" in names else {}
             spans = names.group_by("key_id").agg(
-                pl.min("first_time", "of_events"), pl.max("last_time")
+                pl.min("first_time", "of_events"), pl.max("last_time"), **stated
             )
             await self._transaction.insert(
-                "spans", spans.with_columns(job=self._job, kind=pl.lit(kind))
+                "spans", spans.with_columns(job=pl.lit(self._rank, pl.Int64), kind=pl.lit(kind))
             )
 
     async def _store_extractions(self, after_line: int) -> None:

@@ -64,6 +64,8 @@ async def weigh_overlap(
         grown_from.rank if grown_from else 0,
     ):
         other = Entry(**row)
+        if entry.chain and other.rank > entry.rank and gave_way(other):
+            continue  # This job had those rows first, and is only read again.
         stored = await _stored_extent(transaction, other)
         is_newer = entry.rank > other.rank
         lost = _uncovered(stored, extent) if is_newer else _uncovered(extent, stored)
@@ -76,6 +78,11 @@ async def weigh_overlap(
         else:
             overlap.replaced_by = other
     return overlap
+
+
+def gave_way(job: Entry) -> bool:
+    """Whether it left out rows that another version covers."""
+    return any(warning.rule == "kept" for warning in job.remarks.warnings)
 
 
 def outside(rows: pl.DataFrame, names: pl.DataFrame, kept: list[Extent]) -> pl.DataFrame:

@@ -3,7 +3,7 @@
 import json
 
 from forebay.jobs import ON_ITS_WAY
-from forebay.ledger.entry import Entry
+from forebay.ledger.entry import WITHIN, Entry
 from forebay.runtime import Runtime
 from forebay.store.database import Row, as_time
 from forebay.sweep import Sweep
@@ -11,12 +11,12 @@ from forebay.tables.names import source_of
 
 SUSPECT_SECONDS = 1
 
-# Versions of this file, copies of these bytes, and what could change the outcome of either.
-_EARLIER = """
+# Versions of this file, attempts on them, copies of these bytes, and what could change the outcome of either.
+_EARLIER = f"""
 SELECT e.id, e.changed_at, clock_timestamp() AS now FROM jobs e
 WHERE NOT e.reported AND e.rank < $1 AND e.site = $2 AND e.status = ANY($3) AND NOT e.dry_run
 AND e.archive IS NULL
-AND (e.origin = $4 OR e.sha256 = $5
+AND (e.origin IN ($4, $4 || '{WITHIN}') OR e.sha256 = $5
     OR e.origin IN (SELECT origin FROM jobs WHERE sha256 = $5 AND status = 'committed')
     OR EXISTS (SELECT 1 FROM jobs v
         WHERE v.sha256 = e.sha256 AND v.origin = $4 AND v.status = 'committed'))
@@ -37,9 +37,8 @@ async def job_to_wait_for(runtime: Runtime, entry: Entry) -> str | None:
         nearest = await runtime.db.read(_NEAREST, *values)
         bearing = (other for other in nearest if _may_share_a_table(entry, other))
     else:
-        bearing = (
-            row for row in await runtime.db.read(_EARLIER, *values, entry.origin, entry.sha256)
-        )
+        origin = entry.origin and entry.origin.removesuffix(WITHIN)
+        bearing = (row for row in await runtime.db.read(_EARLIER, *values, origin, entry.sha256))
     for earlier in bearing:
         waited = as_time(earlier["now"]) - as_time(earlier["changed_at"])
         if waited.total_seconds() > SUSPECT_SECONDS:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from forebay.blobs import Blobs
 from forebay.file_settings import PLATFORM_PREFIX
 from forebay.jobs import Status
+from forebay.ledger.attempts import locked_entry
 from forebay.ledger.entry import Entry
 from forebay.ledger.queries import snapshot_holding
 from forebay.store.database import Transaction
@@ -28,6 +29,14 @@ class Lineage:
     held_prefixes: list[Entry] = field(default_factory=list)
 
 
+async def lock_file(transaction: Transaction, job_id: str) -> Entry:
+    """The job, once no other version or copy of its file is being committed."""
+    (names,) = await transaction.execute("SELECT origin, sha256 FROM jobs WHERE id = $1", job_id)
+    for name in filter(None, names.values()):
+        await transaction.lock(name)
+    return await locked_entry(transaction, job_id)
+
+
 async def trace_lineage(
     transaction: Transaction, blobs: Blobs, entry: Entry, incoming: Incoming
 ) -> Lineage:
@@ -37,6 +46,12 @@ async def trace_lineage(
         rows = await transaction.execute(f"{_VERSIONS} AND {condition}", entry.origin, entry.rank)
         return [Entry(**row) for row in rows]
 
+    if entry.status == Status.COMMITTED:
+        # A retry has its place among the versions already, but its tracks must not double a copy's.
+        may_double = incoming.track_kinds
+        return Lineage(
+            await _twin(transaction, entry, incoming, changed=False) if may_double else None
+        )
     # Back to the last accepted version. Those that were rejected are as if they never came.
     earlier = await versions(
         f"(status = 'held' OR {_ACCEPTED}) AND rank < $2 AND rank >= COALESCE(("
@@ -97,7 +112,7 @@ async def prefixes(
     }
     sizes = [one.size for one in others if one.id not in known and one.size < entry.size]
     hashes: dict[int, str] = {}
-    if sizes and entry.site == blobs.site:
+    if sizes and entry.site == blobs.site and not entry.pruned_at:
         name = await snapshot_holding(transaction.execute, entry.id)
         hashes = await asyncio.to_thread(blobs.prefix_hashes, name, sizes)
     return [one for one in others if one.id in known or hashes.get(one.size, "") == one.sha256]

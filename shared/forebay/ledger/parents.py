@@ -84,6 +84,8 @@ def _status(members: Mapping[Status, int], *, dry_run: bool) -> Status:
     for status in (Status.HELD, *_AT_FAULT):
         if status in members:
             return status
+    if Status.UNDONE in members and Status.COMMITTED not in members:
+        return Status.UNDONE
     if len(members) <= 1:
         return next(iter(members), Status.UNMATCHED)
     return Status.CHECKED if dry_run else Status.COMMITTED

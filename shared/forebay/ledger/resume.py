@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from forebay.errors import UsageError, WrongStateError
 from forebay.file_settings import check_file_settings
 from forebay.folders import Folder
-from forebay.jobs import NEEDS_ATTENTION, Status
+from forebay.jobs import Status
+from forebay.ledger.attempts import show_attempt
 from forebay.ledger.changes import local_user, record_change
 from forebay.ledger.claims import stored
 from forebay.ledger.entry import Companion, Entry
@@ -15,26 +16,14 @@ from forebay.ledger.queries import find_entry
 from forebay.runtime import Runtime
 from forebay.store.database import Transaction
 
-_STORED_NOTHING = (*NEEDS_ATTENTION, Status.DUPLICATE)
-
-
-async def retry(
-    runtime: Runtime, job_id: str, settings: Mapping[str, object], who: str = ""
-) -> None:
-    """Run the kept file again, with its folder's present settings and any others given."""
-    entry = await find_entry(runtime.db, job_id)
-    if entry.status not in _STORED_NOTHING:
-        allowed = ", ".join(_STORED_NOTHING)
-        raise WrongStateError(f"Job {job_id} is {entry.status}. These can be retried: {allowed}.")
-    checked = await asyncio.to_thread(check_file_settings, settings)
-    await _resume_or_refuse(runtime, entry, checked, {}, who)
-
 
 async def answer(
     runtime: Runtime, job_id: str, answers: Mapping[str, object], *, for_folder: bool, who: str = ""
 ) -> list[str]:
     """Returns the jobs that go on: this one and, `for_folder`, all that waited for the same."""
     entry = await find_entry(runtime.db, job_id)
+    if entry.attempt and entry.attempt.status == Status.HELD:
+        entry = await find_entry(runtime.db, entry.attempt.id)
     if entry.awaited:
         raise WrongStateError(f"Job {job_id} needs no answer. {entry.remarks.questions[0].message}")
     checked = await asyncio.to_thread(check_file_settings, answers)
@@ -43,8 +32,8 @@ async def answer(
     if not checked:
         raise UsageError("Give at least one answer.")
     if not for_folder:
-        await _resume_or_refuse(runtime, entry, {}, checked, who)
-        return [entry.id]
+        await resume_or_refuse(runtime, entry, {}, checked, who)
+        return [entry.attempt_of or entry.id]
     if unasked := checked.keys() - {question.key for question in entry.remarks.questions}:
         raise UsageError(f"Job {job_id} did not ask for {min(unasked)!r}, so it is not remembered.")
     folder = entry.answers_folder
@@ -62,7 +51,7 @@ async def answer(
         asked = {question.key for question in held.remarks.questions}
         wanted = {key: checked[key] for key in asked & checked.keys()}
         if wanted and await _resume(runtime, held, {}, wanted, who):
-            resumed.append(held.id)
+            resumed.append(held.attempt_of or held.id)
     return resumed
 
 
@@ -72,7 +61,7 @@ async def resume_answered(runtime: Runtime, folder: Folder) -> list[str]:
     for held in await _held_in(runtime, folder.name):
         is_answered = _has_new_answer(held, held.folder_settings, present)
         if is_answered and await _resume(runtime, held, {}, {}, "watcher"):
-            resumed.append(held.id)
+            resumed.append(held.attempt_of or held.id)
     return resumed
 
 
@@ -104,16 +93,26 @@ async def held_jobs(runtime: Runtime) -> list[Entry]:
 
 
 async def _held_in(runtime: Runtime, folder: str) -> list[Entry]:
-    return [entry for entry in await held_jobs(runtime) if entry.answers_folder == folder]
+    rows = await runtime.db.read(
+        "SELECT * FROM jobs WHERE status = 'held' AND site = $1 AND (folder = $2"
+        " OR folder IS NULL AND substr(origin, 1, length($2)) = $2) ORDER BY rank",
+        *(runtime.blobs.site, folder),
+    )
+    # A path also starts those of the folders below it.
+    return [held for held in (Entry(**row) for row in rows) if held.answers_folder == folder]
 
 
-async def _resume_or_refuse(
-    runtime: Runtime, entry: Entry, settings: dict[str, str], answers: dict[str, str], who: str
-) -> None:
+def check_kept(runtime: Runtime, entry: Entry) -> None:
     if entry.sha256 is None:
         raise WrongStateError(f"The file of job {entry.id} was never read. Drop it again.")
     if entry.site != runtime.blobs.site:
         raise WrongStateError(f"The file of job {entry.id} is kept in another home. Use --home.")
+
+
+async def resume_or_refuse(
+    runtime: Runtime, entry: Entry, settings: dict[str, str], answers: dict[str, str], who: str
+) -> None:
+    check_kept(runtime, entry)
     if not await _resume(runtime, entry, settings, answers, who):
         raise WrongStateError(f"Job {entry.id} has just been changed by someone else.")
 
@@ -138,6 +137,25 @@ async def restart(
     companions: list[Companion] | None = None,
 ) -> bool:
     """False if the job has changed meanwhile. Announce it once the transaction has committed."""
+    columns = await todays_settings(runtime, entry, settings, answers)
+    if not await send_round(
+        transaction, entry, companions=companions or entry.companions, **columns
+    ):
+        return False
+    if entry.parent_id:
+        await reopen(transaction, entry.parent_id)
+    if entry.attempt_of:
+        await show_attempt(transaction, entry, pending=True)
+    action = "companion" if companions else "answer" if answers else "retry"
+    job_id, who = entry.attempt_of or entry.id, who or local_user()
+    await record_change(transaction, who, action, entry.file, settings | answers, job_id)
+    return True
+
+
+async def todays_settings(
+    runtime: Runtime, entry: Entry, settings: dict[str, str], answers: dict[str, str]
+) -> dict[str, dict[str, str]]:
+    """The ledger's columns for a job that goes round again."""
     folder = next((one for one in runtime.settings.job_folders if one.name == entry.folder), None)
     earlier_answers = {key: entry.answers[key] for key in entry.answers.keys() - settings.keys()}
     settings_now = entry.settings | settings
@@ -147,22 +165,22 @@ async def restart(
     if not answers:
         # Only the command that asked for it may replace a table, not a retry long after.
         settings_now.pop("reset", None)
-    resumed = await transaction.execute(
-        "UPDATE jobs SET status = 'received', reported = FALSE, changed_at = clock_timestamp(),"
-        " failures = 0, interruptions = 0, remarks = '{}', manifest = NULL, duplicate_of = NULL,"
-        " folder_settings = $3, settings = $4, answers = $5, companions = $6"
-        " WHERE id = $1 AND changed_at = $2 RETURNING id",
-        entry.id,
-        entry.changed_at,
-        stored(folder.settings if folder else entry.folder_settings),
-        stored(settings_now),
-        stored(earlier_answers | answers),
-        stored(companions or entry.companions),
+    return {
+        "folder_settings": folder.settings if folder else entry.folder_settings,
+        "settings": settings_now,
+        "answers": earlier_answers | answers,
+    }
+
+
+async def send_round(transaction: Transaction, entry: Entry, **columns: object) -> bool:
+    """With `columns` set. False if the job has changed meanwhile, or its file was pruned."""
+    changes = "".join(f", {name} = ${number}" for number, name in enumerate(columns, start=3))
+    return bool(
+        await transaction.execute(
+            "UPDATE jobs SET status = 'received', reported = FALSE, changed_at = clock_timestamp(),"
+            " failures = 0, interruptions = 0, remarks = '{}', manifest = NULL,"
+            f" duplicate_of = NULL, superseded_by = NULL{changes}"
+            " WHERE id = $1 AND changed_at = $2 AND pruned_at IS NULL RETURNING id",
+            *(entry.id, entry.changed_at, *map(stored, columns.values())),
+        )
     )
-    if resumed and entry.parent_id:
-        await reopen(transaction, entry.parent_id)
-    if resumed:
-        action = "companion" if companions else "answer" if answers else "retry"
-        who = who or local_user()
-        await record_change(transaction, who, action, entry.file, settings | answers, entry.id)
-    return bool(resumed)

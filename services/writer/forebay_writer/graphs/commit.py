@@ -24,6 +24,14 @@ SELECT r.*, j.id AS job_id FROM graph_releases r JOIN jobs j ON j.rank = r.job W
 _DESCRIBED = ("title", "description", "source", "licence", "rights", "version")
 
 
+async def withdraw_release(transaction: Transaction, release: Row) -> None:
+    sql = "DELETE FROM triples_rows WHERE id BETWEEN $1 AND $2"
+    await transaction.execute(sql, release["first_id"], release["last_id"])
+    for table in ("triple_forms", "release_inputs"):
+        await transaction.execute(f"DELETE FROM {table} WHERE release = $1", release["id"])
+    await transaction.execute("DELETE FROM graph_releases WHERE id = $1", release["id"])
+
+
 class GraphCommit:
     def __init__(self, transaction: Transaction, entry: Entry, blobs: Blobs) -> None:
         assert entry.manifest
@@ -47,19 +55,20 @@ class GraphCommit:
         await transaction.lock(f"graph {graph}")
         old = next(iter(await transaction.execute(_STORED, graph)), None)
         digest = await asyncio.to_thread(self._digest)
-        if old and old["digest"] == digest:
+        is_own = old and old["job"] == entry.rank  # then this is its retry
+        if old and not is_own and old["digest"] == digest:
             sql = "UPDATE graph_releases SET last_given = $2 WHERE id = $1 AND last_given < $2"
             await transaction.execute(sql, old["id"], entry.rank)
             self.columns["duplicate_of"] = old["job_id"]
             return Status.DUPLICATE
-        if old and old["last_given"] > entry.rank:
+        if old and not is_own and old["last_given"] > entry.rank:
             self.columns["superseded_by"] = old["job_id"]
             return Status.SUPERSEDED
         if not self._batches and (refusal := self._weigh_emptiness(old)):
             return refusal
         if old:
             await self._withdraw(old)
-        await self._store(digest)
+        await self._store(digest, max(entry.rank, old["last_given"] if old else 0))
         self.columns |= {"counts": {"triples": self._count}, "chain": entry.rank}
         details = {"graph": graph, "counts": self.columns["counts"], "supersedes": self.ended}
         await record_change(transaction, entry.received_by, "import", entry.file, details, entry.id)
@@ -97,24 +106,20 @@ class GraphCommit:
 
     async def _withdraw(self, old: Row) -> None:
         execute = self._transaction.execute
-        sql = "DELETE FROM triples_rows WHERE id BETWEEN $1 AND $2"
-        await execute(sql, old["first_id"], old["last_id"])
-        for table in ("triple_forms", "release_inputs"):
-            await execute(f"DELETE FROM {table} WHERE release = $1", old["id"])
-        await execute("DELETE FROM graph_releases WHERE id = $1", old["id"])
+        await withdraw_release(self._transaction, old)
         self.ended += await end_job(
             self._transaction, old["job"], Status.SUPERSEDED, self._entry.id
         )
         await execute("UPDATE jobs SET counts = '{}' WHERE rank = $1", old["job"])
 
-    async def _store(self, digest: str) -> None:
+    async def _store(self, digest: str, last_given: int) -> None:
         transaction, entry, release = self._transaction, self._entry, self._release.model_copy()
         release.version = release.version or f"{entry.received_at:%Y%m%d}"
         (made,) = await transaction.execute(
             "INSERT INTO graph_releases"
             f" (graph, job, last_given, digest, stored_at, {', '.join(_DESCRIBED)})"
-            " VALUES ($1, $2, $2, $3, clock_timestamp(), $4, $5, $6, $7, $8, $9) RETURNING id",
-            *(release.graph, entry.rank, digest),
+            " VALUES ($1, $2, $3, $4, clock_timestamp(), $5, $6, $7, $8, $9, $10) RETURNING id",
+            *(release.graph, entry.rank, last_given, digest),
             *(getattr(release, name) for name in _DESCRIBED),
         )
         await transaction.execute_many(

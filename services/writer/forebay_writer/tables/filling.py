@@ -45,7 +45,11 @@ class Filling:
         before, table = target.before, target.table
         leaving, staying = await self._loads(before)
         is_alone = not resets and await self._is_alone(before, leaving, staying)
-        starts_anew = not before or resets or (is_alone and before.edits != table.edits)
+        # A file that is stored again owes nothing to the columns that it, or its successor, had.
+        is_again = bool(self.entry.chain)
+        starts_anew = (
+            not before or resets or (is_alone and (is_again or before.edits != table.edits))
+        )
         layout = Layout([] if starts_anew else table.columns, target.edits, gathers=not table.file)
         for part in target.parts:
             layout.add(part)

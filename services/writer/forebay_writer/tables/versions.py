@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from posixpath import dirname
 
+from forebay.jobs import Status
 from forebay.ledger.entry import Entry
 from forebay.store.database import Transaction
 from forebay_writer.tables.targets import Target
@@ -20,10 +21,12 @@ class Versions:
 
     async def later(self) -> str | None:
         """A version that was received after this one, and has already taken its place."""
+        if self.entry.status == Status.COMMITTED:
+            return None  # A retry has its place among the versions already.
         rows = await self._of_same_load(
-            "rank > $4 AND status IN ('committed', 'duplicate', 'superseded', 'undone')"
-            " ORDER BY rank LIMIT 1",
-            self.entry.rank,
+            "rank > $4 AND status IN ('committed', 'duplicate', 'superseded')"
+            " AND COALESCE(duplicate_of, '') <> $5 ORDER BY rank LIMIT 1",
+            *(self.entry.rank, self.entry.id),
         )
         return rows[0].id if rows else None
 

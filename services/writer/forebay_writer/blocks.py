@@ -1,0 +1,90 @@
+"""Notes the extremes of long runs of readings while they are at hand, for plots to use.
+
+A block is true of all that is stored in its time, or else it is deleted.
+"""
+
+import asyncio
+from collections.abc import Sequence
+from datetime import datetime
+
+import polars as pl
+
+from forebay.store.database import MICROSECOND, Transaction
+
+BLOCK_ROWS = 1000
+#: A plot reads fewer than this quickly enough.
+FEWEST_ROWS = 5000
+
+
+class BlockWriter:
+    """For one job. `names` has the sizes of its series, and `taken` the ranges of other jobs."""
+
+    def __init__(self, transaction: Transaction, names: pl.DataFrame, taken: pl.DataFrame) -> None:
+        self._transaction = transaction
+        self._long = names.filter(pl.col("size") >= FEWEST_ROWS)["key_id"].unique().to_list()
+        self._occupied: dict[int, tuple[datetime, datetime]] = {
+            key: (first, last) for key, first, last in taken.iter_rows()
+        }
+
+    async def insert(self, table: str, rows: pl.DataFrame) -> None:
+        """Stores new rows, which are in the order of their series, and their blocks."""
+        if not self._long or not rows.height:
+            return await self._transaction.insert(table, rows)
+        # Worked out while the database takes the rows.
+        making = asyncio.get_running_loop().run_in_executor(None, self._blocks_of, rows)
+        await self._transaction.insert(table, rows)
+        blocks, mingled = await making
+        await forget_blocks(self._transaction, mingled)
+        if blocks:
+            await self._transaction.insert("reading_blocks", pl.concat(blocks, rechunk=True))
+        return None
+
+    def _blocks_of(
+        self, rows: pl.DataFrame
+    ) -> tuple[list[pl.DataFrame], list[tuple[int, datetime, datetime]]]:
+        """And the ranges that get none, because other rows may lie among these."""
+        blocks, mingled = [], []
+        keys = rows["series_id"]
+        for key in self._long:
+            start, end = keys.search_sorted(key, "left"), keys.search_sorted(key, "right")
+            if start == end:
+                continue
+            run = rows[start:end]
+            run = run if run["time"].is_sorted() else run.sort("time")
+            first, last = run["time"][0], run["time"][-1]
+            earlier = self._occupied.get(key)
+            if earlier and first <= earlier[1] and last >= earlier[0]:
+                mingled.append((key, first, last))
+            elif run.height >= FEWEST_ROWS:
+                blocks.append(_blocks(run))
+            times = (first, last, *(earlier or ()))
+            self._occupied[key] = (min(times), max(times))
+        return blocks, mingled
+
+
+async def forget_blocks(transaction: Transaction, ranges: Sequence[Sequence[object]]) -> None:
+    """Each range is a series, a first time and a last time."""
+    if ranges:
+        sql = "DELETE FROM reading_blocks WHERE series_id = $1 AND until > $2 AND since <= $3"
+        await transaction.execute_many(sql, ranges)
+
+
+def _blocks(run: pl.DataFrame) -> pl.DataFrame:
+    """Of one series in the order of time. Each block lasts until the next begins."""
+    time, value = pl.col("time"), pl.col("value")
+    # Bad sorts before doubtful.
+    worst = [pl.min("quality").alias("worst"), time.min_by("quality").alias("worst_time")]
+    return (
+        run.group_by(block=(pl.int_range(pl.len()) // BLOCK_ROWS).set_sorted(), maintain_order=True)
+        .agg(
+            pl.first("series_id", "job"),
+            *(worst if "quality" in run.columns else []),
+            since=time.first(),
+            lowest=value.min(),
+            lowest_time=time.min_by(value),
+            highest=value.max(),
+            highest_time=time.max_by(value),
+        )
+        .with_columns(until=pl.col("since").shift(-1, fill_value=run["time"][-1] + MICROSECOND))
+        .drop("block")
+    )

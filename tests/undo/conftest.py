@@ -1,0 +1,46 @@
+import pytest_asyncio
+
+from forebay.ledger.queries import JobFilter, list_jobs
+from tests.harness import embedded, in_background, until
+from tests.pipeline.test_grid_storage import PLUGIN as STRIPS
+
+LIMITS = '[variables.stage]\nrules = [{rule = "rate_of_change", rise = 2, per_seconds = 60}]\n'
+
+
+@pytest_asyncio.fixture(scope="module", loop_scope="module", params=["sqlite", "postgres"])
+async def running(request, tmp_path_factory):
+    url = None
+    if request.param == "postgres":
+        server = request.getfixturevalue("postgres_server")
+        url = server.url_of(server.create_database())
+    (plugins := tmp_path_factory.mktemp("home") / "plugins").mkdir()
+    (plugins / "strips.py").write_text(STRIPS)
+    (plugins.parent / "forebay.toml").write_text(LIMITS)
+    async with in_background(embedded(plugins.parent, url)) as forebay:
+        yield forebay
+
+
+@pytest_asyncio.fixture(loop_scope="module")
+async def forebay(running):
+    """Every test ends by undoing all that it stored, which must leave nothing behind."""
+    yield running
+    await idle(running)
+    while jobs := (await list_jobs(running.db, JobFilter(status=["committed"], limit=1))).items:
+        assert (await running.undo(jobs[0])).status == "undone"
+    kinds = ("states", "readings", "grids", "triples", "extractions")
+    tables = ("readings_spare", "flags", "spans", "series", "sensors", "made_tables", "table_loads")
+    for table in (*(f"{kind}_rows" for kind in kinds), *tables, "platforms WHERE id > 0"):
+        assert not await running.db.read(f"SELECT * FROM {table}"), table
+    assert not await running.db.read("SELECT id FROM jobs WHERE attempt_of IS NOT NULL")
+    await running.db.execute("DELETE FROM jobs")
+
+
+async def idle(forebay):
+    async def is_idle():
+        return not await forebay.db.read("SELECT 1 FROM jobs WHERE NOT reported LIMIT 1")
+
+    await until(is_idle)
+
+
+async def statuses(forebay, *jobs):
+    return [(await forebay.job(job.id)).status for job in jobs]

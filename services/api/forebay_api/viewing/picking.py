@@ -16,14 +16,18 @@ _LOWEST, _HIGHEST = "r.value, r.time LIMIT 1", "r.value DESC, r.time LIMIT 1"
 _EARLIEST, _WORST = "r.time LIMIT 1", "r.quality, r.time LIMIT 1"
 
 # Each pick is a table, a condition, and the order in which the first row wins.
-OUTLINE = {
+#: These need no look at each reading.
+QUICK = {
     "first": ("readings_rows", "TRUE", _EARLIEST),
     "second": ("readings_rows", "TRUE", f"{_EARLIEST} OFFSET 1"),
     "last": ("readings_rows", "TRUE", "r.time DESC LIMIT 1"),
+    "flagged_by_rule": ("flags", "TRUE", _WORST),
+}
+OUTLINE = {
+    **QUICK,
     "lowest": ("readings_rows", "TRUE", _LOWEST),
     "highest": ("readings_rows", "TRUE", _HIGHEST),
     "flagged_by_file": ("readings_rows", "r.quality IS NOT NULL", _WORST),
-    "flagged_by_rule": ("flags", "TRUE", _WORST),
 }
 #: What a bad reading may have stood in front of.
 BEHIND_BAD = {

@@ -12,7 +12,8 @@ from forebay.quality.aggregate_model import Moment
 from forebay.store.database import MICROSECOND, Read, Row, as_time
 from forebay_api.viewing.gaps import NEIGHBOURS, Step, gaps_among
 from forebay_api.viewing.listing import Series, find_series, is_visible, with_times
-from forebay_api.viewing.picking import BEHIND_BAD, OUTLINE, Picks, Slice, pick
+from forebay_api.viewing.picking import BEHIND_BAD, OUTLINE, QUICK, Picks, Slice, pick
+from forebay_api.viewing.slicing import slices_of
 
 POINTS_PER_SLICE = 5
 
@@ -79,8 +80,7 @@ async def plot_of(read: Read, caller: Clearance, series_id: int, wanted: PlotFil
     # After these times the next point is also the next reading.
     firsts = lasts = {row["time"] for row in rows}
     if thinned := len(rows) > most:
-        edges = sorted({since + (until - since) * n / wanted.slices for n in range(wanted.slices)})
-        rows, outline = await stored.thinned(list(pairwise([*edges, until])))
+        rows, outline = await stored.thinned((since, until), wanted.slices)
         firsts, lasts = ({picks[name] for picks in outline} for name in ("first", "last"))
 
     def steps_from(times: set[Any]) -> list[Step]:
@@ -112,9 +112,13 @@ class _Stored:
         sql = _READINGS.format(f"{self._visible} AND {clause}")
         return await self._read(sql, self._id, *values)
 
-    async def thinned(self, slices: list[Slice]) -> tuple[list[Row], list[Picks]]:
+    async def thinned(self, whole: Slice, count: int) -> tuple[list[Row], list[Picks]]:
+        slices = await slices_of(self._read, self._id, whole, count, self._visible)
         # Asking each row's privacy is slow, so it is done only where a hidden one was picked.
-        outline = await pick(self._read, self._id, slices, OUTLINE)
+        unknown = [one for one in slices if not slices[one]]
+        outline = await pick(self._read, self._id, unknown, OUTLINE)
+        quick = await pick(self._read, self._id, [one for one in slices if slices[one]], QUICK)
+        outline |= {one: picks | slices[one] for one, picks in quick.items()}
         rows = await self._picked(outline)
         mixed = [one for one in slices if not _times(outline[one]) <= rows.keys()]
         outline |= (again := await pick(self._read, self._id, mixed, OUTLINE, self._visible))

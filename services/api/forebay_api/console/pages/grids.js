@@ -28,7 +28,7 @@ async function view(container, series, { query, signal }) {
   );
   const controls = el("div", { class: "grid-steps" }, earlier, slider, later);
   const when = el("span", { class: "muted", role: "status" });
-  const picture = el("div", { class: "stack" });
+  const picture = el("div", { class: "stack" }, el("p", { class: "muted" }, "Loading…"));
   const grids = [];
   let [next, settling, fetching] = [null, null, new AbortController()];
 

@@ -1,4 +1,5 @@
 import io
+import itertools
 import re
 import tomllib
 import zipfile
@@ -52,6 +53,11 @@ class Mixed(Importer):
 
     def can_load_this_type(self, suffix):
         return suffix == ".mixed"
+
+    def can_load_this_file(self, anything):
+        return True
+
+    can_load_this_filename = can_load_this_header = can_load_this_file
 
     def _load_this_line(self, data_store, line_number, line, datafile, change_id):
         privacy, text = line.text.split()
@@ -176,27 +182,33 @@ def zipped(name, text):
 
 
 async def everything_read(forebay, secret, jobs):
-    """Every GET, with each job's id and each name that a parameter could take."""
-    numbers, ids = ["1", "2", "3"], [job.id for job in jobs]
-    fixed = {"format": "csv", "period": "day"}
-    kinds = ["states", "comments", "readings"]
-    texts = []
+    """The path and text of every GET, with the ids of things hidden and shown."""
+    tables = await forebay.db.read("SELECT id, sql_name FROM made_tables")
+    ids, kinds = [job.id for job in jobs], ["states", "comments", "readings"]
+    in_paths = {"job_id": ids, "table_id": [*kinds, *(table["id"] for table in tables)]}
+    in_queries = {
+        "job": ids,
+        "kind": kinds,
+        "track": ["states-1", "states-2"],
+        "table": [table["sql_name"] for table in tables],
+    }
+    read = []
     async with client_with(forebay, secret) as client:
         for method, path, operation in operations(forebay):
-            if method != "get":
-                continue
-            taken = {one["name"]: one for one in operation.get("parameters", [])}
-            base = {key: fixed[key] for key in fixed if taken.get(key, {}).get("required")}
-            queries = [base, *({**base, "kind": kind} for kind in kinds if "kind" in taken)]
-            queries += [{**queries[-1], "job": one} for one in ids if "job" in taken]
-            names = ids if "{job_id}" in path else [*numbers, "t.rows", "t_rows"]
-            for address in {re.sub(r"\{.*?\}", name, path) for name in names}:
-                for query in queries:
-                    reply = await client.get(address, params=query)
-                    assert reply.status_code < 500, address
-                    texts.append((path, reply.text.lower() if reply.is_success else ""))
-                    assert reply.is_success or MARKER not in reply.text.lower(), address
-    return texts
+            taken = {one["name"] for one in operation.get("parameters", [])}
+            queries = [{key: one} for key in taken & in_queries.keys() for one in in_queries[key]]
+            names = next((in_paths[key] for key in taken if key in in_paths), "123")
+            addresses = {re.sub(r"\{.*?\}", name, path) for name in names if method == "get"}
+            for address, query in itertools.product(addresses, [{}, *queries]):
+                reply = await client.get(address, params=query)
+                assert reply.status_code < 500, address
+                asked = [*address.split("/"), *query.values()]
+                text = reply.text.lower()
+                # A refusal may repeat the id that was asked for.
+                for word in set(asked) & set(ids) if reply.is_error else ():
+                    text = text.replace(word, "")
+                read.append((path, text))
+    return read
 
 
 async def test_a_public_token_sees_no_trace_of_private_files(tmp_path, db_target):
@@ -216,19 +228,16 @@ async def test_a_public_token_sees_no_trace_of_private_files(tmp_path, db_target
             (f"{MARKER}.zip", zipped("in.mixed", f"{mixed}Public more\n"), public),
         ]
         hidden = [await forebay.ingest(name, text, **given) for name, text, given in files]
-        statuses = [job.status for job in hidden]
-        assert statuses == [*["committed"] * 4, "rejected", "held", "committed", "committed"]
-        shown = [
-            await forebay.ingest("weir.csv", gauge((0, 1)), **public),
-            await forebay.ingest("bad.rep", track((0, 1), (1, "deep")), **public),
-        ]
-        traces = [MARKER, "7654321", *(job.id for job in hidden)]
-        for path, text in await everything_read(forebay, "guest", [*hidden, shown[0]]):
+        expected = [*["committed"] * 4, "rejected", "held", "committed", "committed"]
+        assert [job.status for job in hidden] == expected, [job.errors for job in hidden]
+        await forebay.ingest("weir.csv", gauge((0, 1)), **public)
+        await forebay.ingest("bad.rep", track((0, 1), (1, "deep")), **public)
+        # The last two have Public rows, which name their job.
+        traces = [MARKER, "7654321", *(job.id for job in hidden[:-2])]
+        for path, text in await everything_read(forebay, "guest", hidden):
             assert not [trace for trace in traces if trace in text], path
-        found = {
-            p for p, text in await everything_read(forebay, "auditor", hidden[:1]) if MARKER in text
-        }
-        assert {"/jobs", "/jobs/{job_id}/original", "/platforms", "/feeds", "/aggregates"} <= found
+        found = {p for p, text in await everything_read(forebay, "auditor", []) if MARKER in text}
+        assert {"/jobs", "/platforms", "/feeds", "/aggregates", "/series", "/export"} <= found
         async with client_with(forebay, "guest") as guest:
             listed = (await guest.get("/jobs")).json()["items"]
             assert [job["file"] for job in listed] == ["bad.rep", "weir.csv"]

@@ -4,12 +4,12 @@ import re
 
 from forebay.clearance import Clearance
 from forebay.file_settings import PLATFORM_PREFIX
-from forebay.jobs import Job, Question
+from forebay.jobs import Job, Question, Remarks
 from forebay.ledger.entry import Entry
 from forebay.platforms.lookup import platform_condition
 from forebay.store.database import Read
 
-_LINKS = ("parent_id", "duplicate_of", "superseded_by")
+_LINKS = ("parent_id", "duplicate_of", "superseded_by", "attempt_of")
 _UNSAID = "Which platform is it? To see the choices needs a token with a higher privacy."
 
 
@@ -20,16 +20,20 @@ async def jobs_as_seen(read: Read, entries: list[Entry], caller: Clearance) -> l
     linked = [other for job in jobs for link in _LINKS if (other := getattr(job, link))]
     sql = f"SELECT id FROM jobs j WHERE id = ANY($1) AND {caller.admits_job('j')}"
     seen = {row["id"] for row in await read(sql, linked)}
-    offered = [number for job in jobs for one in job.questions for number in _offered(one)]
+    asking: list[Remarks] = [*jobs, *(job.attempt for job in jobs if job.attempt)]
+    offered = [
+        number for remarks in asking for one in remarks.questions for number in _offered(one)
+    ]
     sql = f"SELECT id FROM platforms WHERE id = ANY($1) AND {platform_condition(caller)}"
     known = {row["id"] for row in await read(sql, offered)}
     for job in jobs:
         for link in _LINKS:
             if getattr(job, link) not in seen:
                 setattr(job, link, None)
-        job.questions = [
+    for remarks in asking:
+        remarks.questions = [
             one if _offered(one) <= known else Question(key=one.key, message=_UNSAID)
-            for one in job.questions
+            for one in remarks.questions
         ]
     return jobs
 

@@ -57,7 +57,9 @@ class Sweep:
         if self._only is None:
             jobs = await db.read(f"{sql} ORDER BY rank", blobs.site)
         else:
-            sql += " AND (id = ANY($2) OR parent_id = ANY($2) OR attempt_of = ANY($2)) ORDER BY rank"
+            sql += (
+                " AND (id = ANY($2) OR parent_id = ANY($2) OR attempt_of = ANY($2)) ORDER BY rank"
+            )
             jobs = await db.read(sql, blobs.site, list(self._only))
         if owners := {job["owner"] for job in jobs} - {None}:
             for owner in await db.absent(list(owners)):

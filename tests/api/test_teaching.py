@@ -53,7 +53,7 @@ async def test_a_format_is_suggested_previewed_and_saved_only_if_sound(forebay, 
     assert (mistake["line"], mistake["field"]) == (yaml.count("\n") + 1, "delimitor")
     [mistake] = (await preview("a: 1\nname: !!python/name:len ''\n"))["mistakes"]
     assert mistake["line"] == 2
-    wrong = yaml.replace("%j", "%m")
+    wrong = yaml.replace("%H%M", "%H:%M")
     assert [error["line"] for error in (await preview(wrong))["errors"]] == [3, 4]
 
     for name, text, code in [
@@ -82,6 +82,12 @@ async def test_a_format_is_suggested_previewed_and_saved_only_if_sound(forebay, 
         endless = yaml.replace("location: weir", "location: {preamble: '((((.*)*)*)*)*x'}")
         assert "was stopped" in (await save("slow", endless)).json()["detail"]
     assert (await preview(yaml))["reading_count"] == 2
+
+    pruned = await client.post("/prune", json={"older_than": "0s"})
+    assert [one["id"] for one in pruned.json()["jobs"]] == [job.id]
+    for part in ("suggestion", "source", "original"):
+        reply = await client.get(f"/jobs/{job.id}/{part}")
+        assert (reply.status_code, "pruned" in reply.text) == (409, True)
 
     forebay.app.dependency_overrides[routing._clearance] = lambda: Clearance(level=50)
     assert (await save("other", yaml)).status_code == 403

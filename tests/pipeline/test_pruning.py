@@ -6,11 +6,15 @@ from click.testing import CliRunner
 
 from forebay import pruning
 from forebay.errors import WrongStateError
+from forebay.events import PageInquiry
+from forebay.ledger import revising
 from forebay.ledger.queries import find_entry
+from forebay.source.inquiry import answer_path
 from forebay.source.page import source_page
 from forebay.sweep import Sweep
 from forebay_cli import assembly
 from forebay_cli.main import main
+from forebay_parser.kept_file import kept_file
 from forebay_watcher.watcher import Watcher
 from tests.harness import embedded, gauge, gauge_lines, track, until
 
@@ -42,14 +46,14 @@ async def test_only_files_that_nothing_leads_to_are_pruned(forebay):
     await ingest("a.csv", grown + gauge_lines((2, "high")))
     going.append(await ingest("b.rep", track((0, 1))))
     await ingest("b.rep", track((0, 2)))
-    await ingest("b.rep", track((0, 3)))
+    last = await ingest("b.rep", track((0, 3)))
     await ingest("held.csv", "time,level\n2024-05-01 00:00,1\n")
     await ingest("mixed.zip", zipped(good=track((9, 1), platform="TERN"), bad=BAD))
     going.append(archive := await ingest("bad.zip", zipped(bad=BAD)))
     going += archive.archive.members
     going.append(bad := await ingest("bad.rep", BAD, companions={"bad.txt": "notes"}))
     entry = await find_entry(forebay.db, bad.id)
-    await source_page(forebay.runtime, entry, 1, 60)
+    answer_path(forebay.runtime.blobs, entry, PageInquiry(first_line=1)).touch()
 
     async def all_reported():
         return not await forebay.db.read("SELECT 1 FROM jobs WHERE NOT reported")
@@ -66,12 +70,16 @@ async def test_only_files_that_nothing_leads_to_are_pruned(forebay):
     assert not list(forebay.settings.home.rglob(f"*{bad.id}*"))
     assert (await prune(forebay)).job_count == 0
 
-    page = await source_page(forebay.runtime, await find_entry(forebay.db, first.id), 1, 60)
-    assert len(page.lines) == 2
+    async with kept_file(forebay.runtime, await find_entry(forebay.db, first.id)) as path:
+        assert path.read_text() == gauge((0, 1))
     with pytest.raises(WrongStateError, match="pruned"):
         await source_page(forebay.runtime, await find_entry(forebay.db, bad.id), 1, 60)
     with pytest.raises(WrongStateError, match="pruned"):
         await forebay.retry(bad)
+
+    await revising.undo(forebay.runtime, last.id)
+    await until(all_reported)
+    assert (0, 2) in await forebay.depths()
 
 
 async def test_the_sweep_prunes_if_set_and_finishes_what_was_cut_short(tmp_path, monkeypatch):

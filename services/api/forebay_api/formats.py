@@ -15,8 +15,7 @@ from forebay.formats.loading import MAX_CHARACTERS
 from forebay.jobs import printable
 from forebay.ledger.changes import record_change
 from forebay.report import describe
-from forebay_api.routing import Caller, Forebay, problems, visible_entry
-from forebay_api.unlimited import UnlimitedCaller
+from forebay_api.routing import Caller, Forebay, Unlimited, problems, visible_entry
 
 Yaml = Annotated[str, Field(max_length=MAX_CHARACTERS)]
 Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME_LENGTH)]
@@ -60,19 +59,19 @@ async def preview(runtime: Forebay, caller: Caller, job_id: str, draft: Draft) -
 
 
 @router.get("/formats", responses=problems(403))
-async def formats(runtime: Forebay, caller: UnlimitedCaller) -> FormatNames:
+async def formats(runtime: Forebay, caller: Unlimited) -> FormatNames:
     """The format files of the home."""
     files = await asyncio.to_thread(format_files, runtime.settings.formats)
     return FormatNames(items=list(map(printable, files)))
 
 
 @router.get("/formats/{name:path}", responses=problems(400, 403, 404))
-async def format_file(runtime: Forebay, caller: UnlimitedCaller, name: str) -> SavedFormat:
+async def format_file(runtime: Forebay, caller: Unlimited, name: str) -> SavedFormat:
     return await asyncio.to_thread(saved_format, runtime.settings.formats, name)
 
 
 @router.post("/formats", status_code=201, responses=problems(400, 403, 404, 409))
-async def save(runtime: Forebay, caller: UnlimitedCaller, new: NewFormat) -> SavedFormat:
+async def save(runtime: Forebay, caller: Unlimited, new: NewFormat) -> SavedFormat:
     """Save a format in the home, where it reads everyone's files from then on."""
     folder = runtime.settings.formats
     await asyncio.to_thread(place_for, folder, new.name, new.replaces)

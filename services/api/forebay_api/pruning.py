@@ -3,13 +3,12 @@
 from fastapi import APIRouter
 
 from forebay.pruning import Pruned, Pruning, prune
-from forebay_api.routing import Forebay, problems
-from forebay_api.unlimited import UnlimitedCaller
+from forebay_api.routing import Forebay, Unlimited, problems
 
 router = APIRouter()
 
 
 @router.post("/prune", responses=problems(400, 403))
-async def prune_jobs(runtime: Forebay, caller: UnlimitedCaller, wanted: Pruning) -> Pruned:
+async def prune_jobs(runtime: Forebay, caller: Unlimited, wanted: Pruning) -> Pruned:
     """Remove the kept files of old jobs that no stored row leads to."""
     return await prune(runtime, wanted, caller.who)

@@ -15,6 +15,7 @@ from forebay.jobs import Finding
 from forebay.ledger.entry import Entry
 from forebay.ledger.queries import find_entry
 from forebay.ledger.resume import settings_for
+from forebay.logs import about
 from forebay.processes.pool import Pool
 from forebay.runtime import Runtime, log, through_outages
 from forebay.source.inquiry import answer_path
@@ -46,7 +47,11 @@ async def serve_pages(runtime: Runtime, *, warm: bool) -> None:
                 await through_outages(partial(_answer, runtime, pool, job_id, inquiry))
             except Exception as problem:
                 if not isinstance(problem, NotFoundError):
-                    log.error("An inquiry about job %s cannot be answered: %s", job_id, problem)
+                    log.error(
+                        "An inquiry cannot be answered: %s",
+                        problem,
+                        extra=about("page_failed", job_id),
+                    )
             finally:
                 in_hand.discard((job_id, inquiry))
                 free_workers.release()
@@ -121,7 +126,7 @@ async def _lesson(runtime: Runtime, pool: Pool, entry: Entry, inquiry: FormatInq
                 async with asyncio.timeout(seconds):
                     return await pool.call("lesson", request, Lesson)
     except TimeoutError:
-        problem = f"The format was stopped after {seconds:g} seconds. Simplify its expressions."
+        problem = f"Reading was stopped after {seconds:g} seconds. An expression may be too slow."
     except (ImporterCrashError, SetupError) as crash:
         problem = str(crash)
     except FileNotFoundError:

@@ -22,6 +22,7 @@ from forebay_parser.parse import parse
 from forebay_parser.request import LessonRequest, Request
 from forebay_parser.suggesting import suggest_format
 
+SAMPLE_BYTES = 32 << 20
 PREVIEW_BYTES = 1 << 20
 PREVIEW_ROWS = 20
 MAX_FINDINGS_SHOWN = 20
@@ -42,7 +43,8 @@ def lesson(request: LessonRequest, on_progress: Callable[[float], None]) -> Less
     name, yaml, problem = request.save_as or _name_for(request.name), request.yaml, None
     if yaml is None:
         try:
-            yaml = suggest_format(_file(request), name).yaml
+            sample = request.model_copy(update={"path": _start_of(request, SAMPLE_BYTES)})
+            yaml = suggest_format(_file(sample), name).yaml
         except (FileError, SetupError) as fault:
             yaml, problem = _TEMPLATE.format(name=name), str(fault)
     return Lesson(name=name, yaml=yaml, problem=problem, preview=_preview(request, yaml, name))
@@ -83,11 +85,10 @@ def _preview(request: LessonRequest, yaml: str, name: str) -> FormatPreview:
 
 
 def _read_start(request: LessonRequest, definition: Format) -> FormatPreview:
-    blobs, start = Blobs(request.scratch), _start_of(request)
+    blobs, start = Blobs(request.scratch), _start_of(request, PREVIEW_BYTES)
     settings = request.settings | {"format": definition.text()}
     changes = {"path": start, "settings": settings, "job_id": "preview", "blobs": blobs.root}
-    fields = {key: value for key, value in request if key in Request.model_fields}
-    parsed = parse(Request.model_construct(**fields | changes), lambda share: None)
+    parsed = parse(Request.model_validate(dict(request) | changes), lambda share: None)
     preview = FormatPreview(**dict(parsed.remarks), is_partial=start != request.path)
     del preview.errors[MAX_FINDINGS_SHOWN:], preview.warnings[MAX_FINDINGS_SHOWN:]
     if batches := parsed.manifest.batches:
@@ -98,13 +99,13 @@ def _read_start(request: LessonRequest, definition: Format) -> FormatPreview:
     return preview
 
 
-def _start_of(request: LessonRequest) -> Path:
+def _start_of(request: LessonRequest, size: int) -> Path:
     """A file of the first whole lines. A workbook cannot be cut."""
     with request.path.open("rb") as file:
-        head = file.read(PREVIEW_BYTES + 1)
-    if len(head) <= PREVIEW_BYTES or _file(request).suffix in WORKBOOK_SUFFIXES:
+        head = file.read(size + 1)
+    if len(head) <= size or _file(request).suffix in WORKBOOK_SUFFIXES:
         return request.path
-    end = (head.rfind(b"\n", 0, -1) + 1) or (head.rfind(b"\r", 0, -1) + 1) or PREVIEW_BYTES
+    end = (head.rfind(b"\n", 0, -1) + 1) or (head.rfind(b"\r", 0, -1) + 1) or size
     # In little-endian UTF-16 a line end has a second byte.
     end += end % 2 and head[end] == 0
     (start := request.scratch / "start").write_bytes(head[:end])

@@ -1,6 +1,5 @@
 // What a format reads from a file, or what stands in its way.
 
-import { jobRoute } from "./address.js";
 import { el, formatNumber, formatTime, notice, plural, table } from "./dom.js";
 
 const COLUMNS = [
@@ -44,9 +43,10 @@ function onceSaved(preview) {
   return !preview.is_recognised && notice("warn", advice);
 }
 
-export function previewOf(preview, job, goToLine, maySave) {
+export function previewOf(preview, goToLine, maySave) {
   const inFormat = (line) => el("button", { class: "small", onclick: () => goToLine(line) }, `Line ${line}`);
-  const inFile = (line) => el("a", { href: jobRoute(job.id, line) }, `Line ${line}`);
+  // No link, since following one would lose the edits.
+  const inFile = (line) => `Line ${line},`;
   const reads = !preview.mistakes.length && !preview.error_count;
   return [
     listed("bad", "The format has mistakes", preview.mistakes.map(finding(inFormat))),

@@ -2,6 +2,7 @@
 
 import { get, post } from "./api.js";
 import { card, el, field, fill, form, notice, problem, useStyle } from "./dom.js";
+import { session } from "./session.js";
 import { previewOf } from "./teach-preview.js";
 
 const PAUSE_MS = 400;
@@ -12,7 +13,7 @@ export async function mount(container, job, { signal, onRetried }) {
   show(el("p", { class: "muted" }, "Looking at the file…"));
   try {
     await useStyle("teach.css");
-    const maySave = (await get("/session", {}, signal)).privacy == null;
+    const maySave = session.privacy == null;
     const saved = maySave && (await formatThatRead(job, signal));
     const lesson = saved || (await get(`/jobs/${job.id}/suggestion`, {}, signal));
     show(introduction(lesson), workbench(job, lesson, maySave, signal, onRetried));
@@ -65,7 +66,7 @@ function workbench(job, lesson, maySave, signal, onRetried) {
     const stop = AbortSignal.any([signal, asking.signal]);
     const draft = { yaml: editor.value, name: name.value.trim() || null };
     try {
-      present(previewOf(await post(`/jobs/${job.id}/preview`, draft, stop), job, goToLine, maySave));
+      present(previewOf(await post(`/jobs/${job.id}/preview`, draft, stop), goToLine, maySave));
     } catch (error) {
       if (!stop.aborted) present(problem(error));
     }
@@ -99,7 +100,7 @@ function workbench(job, lesson, maySave, signal, onRetried) {
     edited();
   });
   number();
-  if (lesson.preview) present(previewOf(lesson.preview, job, goToLine, maySave));
+  if (lesson.preview) present(previewOf(lesson.preview, goToLine, maySave));
   else refresh();
 
   return [

@@ -14,11 +14,13 @@ async def test_a_plot_zooms_to_a_reading_and_grids_step_through_time(forebay, pa
     await expect(page.get_by_role("heading", name="level at <b>weir</b>")).to_be_visible()
     await expect(page.get_by_text("Thinned")).to_be_visible()
     plot = page.locator("canvas.plot[data-points]")
-    for _ in range(10):
-        await plot.press("+")
-    await expect(page.get_by_text("71 readings")).to_be_visible()
+    for _ in range(6):
+        await page.get_by_role("button", name="Zoom in").click()
+    await plot.press("ArrowLeft")
+    await plot.press("ArrowRight")
+    await expect(page.get_by_text("63 readings")).to_be_visible()
     await page.reload()
-    await expect(plot).to_have_attribute("data-points", "71")
+    await expect(plot).to_have_attribute("data-points", "63")
     peak = {"x": (await plot.bounding_box())["width"] / 2, "y": 40}
     await plot.hover(position=peak)
     await expect(page.locator(".plot-tip")).to_contain_text("9 m2024-05-02 09:20:00 UTC")

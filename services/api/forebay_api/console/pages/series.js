@@ -86,7 +86,7 @@ async function view(container, series, { query, signal }) {
       "small",
       {},
       "Drag to pan, scroll or pinch to zoom, and click a reading to open its line.",
-      el("span", { class: "wide" }, " Keys: ← → pan, + − zoom, comma and full stop pick, Enter opens."),
+      el("span", { class: "wide" }, " Keys: ← → + − , . Enter"),
     ),
   );
   const asked = (name) => [Date.parse(query.get(name)), whole[name]].find(Number.isFinite);

@@ -39,21 +39,25 @@ export function live({ load, show, pause, signal }) {
 
 /** As `fill`, but touches only what differs, so that focus and selection stay. Not for listeners. */
 export function update(node, ...children) {
-  const focused = node.contains(document.activeElement) && document.activeElement.getAttribute("href");
+  const focused = document.activeElement;
   patch(node, el("div", {}, children));
-  // A link that moved to another row takes the focus with it.
-  if (focused && document.activeElement.getAttribute("href") !== focused) {
-    node.querySelector(`[href="${CSS.escape(focused)}"]`)?.focus({ preventScroll: true });
-  }
+  // Moving a row takes the focus from it.
+  if (document.activeElement !== focused) focused.focus({ preventScroll: true });
 }
 
+/** A table's row goes by its first link, so that the browser can hold it still as others come. */
+const identity = (node) => node.nodeName + (node.nodeName === "TR" ? node.querySelector("a")?.href : "");
+
 function patch(shown, wanted) {
-  const children = [...wanted.childNodes];
-  for (const [index, child] of children.entries()) {
-    const old = shown.childNodes[index];
-    if (!old) shown.append(child);
-    else if (old.cloneNode().isEqualNode(child.cloneNode())) patch(old, child);
-    else old.replaceWith(child);
+  const unused = Map.groupBy(shown.childNodes, identity);
+  const nodes = [...wanted.childNodes].map((child) => {
+    const old = unused.get(identity(child))?.shift();
+    if (!old?.cloneNode().isEqualNode(child.cloneNode())) return child;
+    patch(old, child);
+    return old;
+  });
+  for (const old of [...shown.childNodes]) if (!nodes.includes(old)) old.remove();
+  for (const [index, node] of nodes.entries()) {
+    if (shown.childNodes[index] !== node) shown.insertBefore(node, shown.childNodes[index] ?? null);
   }
-  while (shown.childNodes.length > children.length) shown.lastChild.remove();
 }

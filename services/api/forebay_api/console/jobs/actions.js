@@ -61,7 +61,7 @@ export function actions(job, onDone) {
   const button = (text, ask) => el("button", { class: "writes", onclick: () => ask(job, onDone) }, text);
   return [
     job.sha256 && !job.pruned_at &&
-      el("a", { class: "button", href: url(`/jobs/${job.id}/original`), download: true }, "Download original"),
+      el("a", { class: "button", href: url(`/jobs/${job.id}/original`), download: true }, "Download", el("span", { class: "wide" }, " original")),
     job.can_retry && button("Retry…", retry),
     job.can_undo && button(job.attempt_of ? "Dismiss…" : "Undo…", undo),
   ];

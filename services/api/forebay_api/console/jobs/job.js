@@ -3,7 +3,7 @@
 import { jobRoute, route } from "../address.js";
 import { get } from "../api.js";
 import { card, el, fill, formatNumber, formatTime, heading, notice, plural, problem } from "../dom.js";
-import { live } from "../live.js";
+import { live, update } from "../live.js";
 import { session } from "../session.js";
 import { actions } from "./actions.js";
 import { about, members, stages, stored } from "./details.js";
@@ -105,10 +105,12 @@ export function showJob(main, { rest, query, signal }) {
   function show(job) {
     // Drawing again would clear a half-filled form.
     if (JSON.stringify(job) === JSON.stringify(shown)) return;
+    // While it is on its way there are no controls to wire up, only progress to move.
+    const draw = job.ended_at || shown?.ended_at ? fill : update;
     shown = job;
     drawing.abort();
     drawing = new AbortController();
-    fill(content, jobPage(job, line, AbortSignal.any([signal, drawing.signal]), refresh));
+    draw(content, jobPage(job, line, AbortSignal.any([signal, drawing.signal]), refresh));
     if (job.ended_at) line = 0;
   }
 

@@ -6,6 +6,12 @@ import { jobLink } from "./wording.js";
 
 const LINKED_JOBS = 5;
 
+// It outlives the page, as uploads do, so that a later refusal is still seen.
+const results = el("div", { class: "stack", "aria-live": "polite" });
+const clearEnded = () => results.querySelectorAll(".ended").forEach((one) => one.remove());
+
+addEventListener("beforeunload", (event) => results.querySelector("progress") && event.preventDefault());
+
 export function formOf(files) {
   const form = new FormData();
   for (const file of files) form.append("file", file);
@@ -72,10 +78,10 @@ function takeDrops(zone, signal, onDrop) {
 export function uploader(overview, signal, onSent) {
   const names = overview.folders.filter((one) => one.accepts_uploads).map((one) => one.name);
   const folder = select({ title: "The files get this folder's settings" }, [...names, ["", "None"]], "inbox");
-  const results = el("div", { class: "stack", "aria-live": "polite" });
+  signal.addEventListener("abort", clearEnded);
 
   async function start(files, refusals = []) {
-    results.querySelectorAll(".ended").forEach((one) => one.remove());
+    clearEnded();
     const area = results.appendChild(el("div", { class: "stack" }));
     const how = { area, folder: folder.value, maxBytes: overview.max_file_bytes, onSent };
     await uploadAll(files, refusals, how).catch((error) => fill(area, problem(error)));

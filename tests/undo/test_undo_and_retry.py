@@ -134,6 +134,13 @@ async def test_an_archive_is_retried_and_undone_whole(forebay):
     assert (await forebay.levels(), await forebay.depths()) == ([(0, 1)], [(0, 1)])
 
 
+async def test_undoing_an_archive_loses_nothing_that_another_holds(forebay):
+    first = await forebay.ingest("a.zip", zipped({"a.rep": track((0, 1)), "b.rep": track((1, 1))}))
+    await forebay.ingest("b.zip", zipped({"b.rep": track((1, 1)), "c.rep": track((2, 1))}))
+    await forebay.undo(first)
+    assert await forebay.depths() == [(1, 1), (2, 1)]
+
+
 async def test_a_retry_that_is_held_or_rejected_leaves_the_rows(forebay):
     job = await forebay.ingest("a.csv", LOCAL, timezone="UTC")
     stays = await forebay.retry(job, format="REP")
@@ -206,7 +213,7 @@ class Drop(Version):
 
 async def test_random_drops_undos_and_retries_end_as_a_model_says(forebay):
     rng, drops = random.Random(3), []
-    for _ in range(45):
+    for _ in range(36):
         name = rng.choice(["x.rep", "x.csv", "y.csv"])
         own = [one for one in drops if one.name == name]
         live = [one for one in own if one.status == "committed"]

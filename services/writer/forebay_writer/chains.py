@@ -1,6 +1,7 @@
 """When a grown file is stored again, each line keeps the rank of the version that brought it."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import polars as pl
 
@@ -37,7 +38,7 @@ async def rejoin_chain(transaction: Transaction, job: Entry, *, yields: bool) ->
     await transaction.execute_many(
         "UPDATE jobs SET status = 'superseded', superseded_by = $2, remarks = '{}'"
         " WHERE id = $1 AND status = 'undone'",
-        [(row["id"], following["id"]) for row, following in zip(rows, rows[1:], strict=False)],
+        [(row["id"], following["id"]) for row, following in pairwise(rows)],
     )
     starts = pl.Series([row["kept_lines"] for row in rows]).cum_min(reverse=True)
     return LineRanks(ranks, starts.to_list())

@@ -1,4 +1,4 @@
-"""The writer stage: stores a file's rows, or takes them out, and ends its job in one transaction."""
+"""The writer stage: stores or undoes a file's rows and ends its job, in one transaction."""
 
 import asyncio
 import contextlib

@@ -11,7 +11,8 @@ from forebay.tables.names import source_of
 
 SUSPECT_SECONDS = 1
 
-# Versions of this file, attempts on them, copies of these bytes, and what could change the outcome of either.
+# Versions of this file, attempts on them, copies of these bytes, and what could change the
+# outcome of any.
 _EARLIER = f"""
 SELECT e.id, e.changed_at, clock_timestamp() AS now FROM jobs e
 WHERE NOT e.reported AND e.rank < $1 AND e.site = $2 AND e.status = ANY($3) AND NOT e.dry_run

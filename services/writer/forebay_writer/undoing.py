@@ -51,13 +51,18 @@ class Undoing:
             member = await lock_file(self._transaction, row["id"])
             if member.status in _OF_AN_ARCHIVE:
                 await self._undo(member)
+        self.archives.add(archive.id)
+        for copy in await self._jobs("duplicate_of = $1", archive.id):
+            await self._end(copy, Findings())
 
     async def _undo(self, job: Entry) -> None:
         findings, leaving, replaced = Findings(), [job], []
         for one in leaving:
             grown_from, others = await self._earlier_versions(one)
             replaced += others
-            leaving += [*grown_from, *await self._jobs("duplicate_of = $1", one.id)]
+            leaving += grown_from
+            for copy in await self._jobs("duplicate_of = $1", one.id):
+                (replaced if self._is_of_another_archive(job, copy) else leaving).append(copy)
         coming = [old for old in replaced if await self._bring_back(old, findings)]
         await self._removal.take_out(job, keeps_tables=bool(coming))
         if coming:
@@ -70,6 +75,11 @@ class Undoing:
             own = Findings()
             own.warn(f"It was undone with job {job.id}.", rule="undone")
             await self._end(one, findings if one is job else own)
+
+    def _is_of_another_archive(self, job: Entry, copy: Entry) -> bool:
+        """Undoing one whole download must lose nothing that another holds."""
+        is_whole = job.parent_id == self._attempt.attempt_of
+        return is_whole and copy.parent_id not in (None, job.parent_id)
 
     async def _earlier_versions(self, job: Entry) -> tuple[list[Entry], list[Entry]]:
         """Those that it grew from, and those that it replaced. A lone companion is neither."""
@@ -87,13 +97,14 @@ class Undoing:
     async def _bring_back(self, old: Entry, findings: Findings) -> bool:
         """With the settings that it had, as these gave the rows that were replaced."""
         settings = {key: value for key, value in old.settings.items() if key != "reset"}
+        what = "Its copy in another archive" if old.duplicate_of else "The version that it replaced"
         is_here = old.site == self._blobs.site
         if not is_here or not await send_round(self._transaction, old, settings=settings):
             why = "was pruned" if is_here else "is kept in another home"
-            message = f"The version that it replaced, job {old.id}, {why} and is not brought back."
+            message = f"{what}, job {old.id}, {why} and is not brought back."
             findings.warn(message, rule="replaced")
             return False
-        findings.warn(f"The version that it replaced comes back: job {old.id}.", rule="replaced")
+        findings.warn(f"{what} is loaded again: job {old.id}.", rule="replaced")
         await self._note(old, "bring back", Status.RECEIVED)
         return True
 

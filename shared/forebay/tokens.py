@@ -1,10 +1,12 @@
 """The tokens that forebay.toml lists. It holds their digests, so reading it gives no access."""
 
 import hashlib
-from collections import Counter
+from itertools import combinations
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+from forebay.settings_file import SETTINGS_FILE, validated
 
 #: So plain that it can stand in SQL and TOML as it is.
 TokenName = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9._-]{0,39}$")]
@@ -29,12 +31,17 @@ def digest_of(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
-def _distinct(tokens: list[Token]) -> list[Token]:
-    for key in ("name", "sha256"):
-        counts = Counter(getattr(token, key) for token in tokens)
-        if twins := [token.name for token in tokens if counts[getattr(token, key)] > 1]:
-            raise ValueError(f"{twins[0]!r} and {twins[1]!r} have the same {key}")
+def _checked(tables: object) -> list[Token]:
+    if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
+        raise ValueError("write each under [[tokens]], as `forebay token` prints it")
+    tokens = [
+        validated(Token, table, f"{SETTINGS_FILE}, token {number}")
+        for number, table in enumerate(tables, start=1)
+    ]
+    for one, other in combinations(tokens, 2):
+        if one.name == other.name or one.sha256 == other.sha256:
+            raise ValueError(f"{one.name!r} and {other.name!r} have the same name or digest")
     return tokens
 
 
-Tokens = Annotated[list[Token], AfterValidator(_distinct)]
+Tokens = Annotated[list[Token], BeforeValidator(_checked)]

@@ -6,7 +6,7 @@ import { card, el, facts, formatDuration, formatNumber, formatSize, formatTime, 
 import { countOf, jobLink, statusBadge, storedKinds, tally, toneOf } from "./wording.js";
 
 const STAGES = { parsing: "Parse", validating: "Validate", writing: "Write" };
-const PAGES = { readings: "series", grids: "grids", triples: "tables", rows: "tables" };
+const PAGES = { states: "tracks", contacts: "tracks", geometries: "tracks", readings: "series", grids: "grids" };
 const NOTABLE_WAIT_SECONDS = 1;
 
 const seconds = (from, to) => Math.max(0, (new Date(to) - new Date(from)) / 1000);
@@ -34,7 +34,7 @@ function storedRow(job, what, page, exported) {
     el("a", { class: "button small", href: route(name, { job: job.id, ...params }) }, text);
   return el("div", { class: "row stored" },
     el("strong", {}, what),
-    link(page, { table: exported?.table }, `Show ${page}`),
+    link(page, {}, `Show ${page}`),
     exported && link("export", exported, "Export"));
 }
 
@@ -44,7 +44,7 @@ export function stored(job) {
   if (job.status !== "committed" || kinds.length + tables.length === 0) return null;
   const exported = (kind) => (kind === "grids" || kind === "triples" ? null : { kind });
   return card("Stored",
-    kinds.map(([kind, count]) => storedRow(job, countOf(kind, count), PAGES[kind] ?? "tracks", exported(kind))),
+    kinds.map(([kind, count]) => storedRow(job, countOf(kind, count), PAGES[kind] ?? "tables", exported(kind))),
     tables.map(([name, count]) => storedRow(job, `${plural(count, "row")} in ${name}`, "tables", { table: name })),
     tally(job.values) && el("small", {}, `Values: ${tally(job.values)}`));
 }

@@ -28,8 +28,9 @@ _COPIED = (
 )
 _MORE_JOBS = f"""
 WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < {{}})
-INSERT INTO jobs (id, {_COPIED})
-SELECT 'copy' || n, {_COPIED} FROM (SELECT * FROM jobs LIMIT 1) job CROSS JOIN numbers
+INSERT INTO jobs (rank, id, {_COPIED})
+SELECT job.rank + n, 'copy' || n, {_COPIED}
+FROM (SELECT * FROM jobs ORDER BY rank DESC LIMIT 1) job CROSS JOIN numbers
 """
 
 

@@ -21,32 +21,31 @@ class BlockWriter:
 
     def __init__(self, transaction: Transaction, names: pl.DataFrame, taken: pl.DataFrame) -> None:
         self._transaction = transaction
-        self._long = names.filter(pl.col("size") >= FEWEST_ROWS)["key_id"].unique().to_list()
+        self._long = names.filter(pl.col("size") >= FEWEST_ROWS)["key_id"].unique()
         self._occupied: dict[int, tuple[datetime, datetime]] = {
             key: (first, last) for key, first, last in taken.iter_rows()
         }
 
     async def insert(self, table: str, rows: pl.DataFrame) -> None:
         """Stores new rows, which are in the order of their series, and their blocks."""
-        if not self._long or not rows.height:
-            return await self._transaction.insert(table, rows)
+        if self._long.is_empty() or rows.is_empty():
+            await self._transaction.insert(table, rows)
+            return
         # Worked out while the database takes the rows.
         making = asyncio.get_running_loop().run_in_executor(None, self._blocks_of, rows)
         await self._transaction.insert(table, rows)
         blocks, mingled = await making
         await forget_blocks(self._transaction, mingled)
-        if blocks:
-            await self._transaction.insert("reading_blocks", pl.concat(blocks, rechunk=True))
-        return None
+        await self._transaction.insert("reading_blocks", blocks)
 
     def _blocks_of(
         self, rows: pl.DataFrame
-    ) -> tuple[list[pl.DataFrame], list[tuple[int, datetime, datetime]]]:
+    ) -> tuple[pl.DataFrame, list[tuple[int, datetime, datetime]]]:
         """And the ranges that get none, because other rows may lie among these."""
-        blocks, mingled = [], []
-        keys = rows["series_id"]
-        for key in self._long:
-            start, end = keys.search_sorted(key, "left"), keys.search_sorted(key, "right")
+        runs, mingled = [rows.clear()], []
+        starts = rows["series_id"].search_sorted(self._long, "left")
+        ends = rows["series_id"].search_sorted(self._long, "right")
+        for key, start, end in zip(self._long, starts, ends, strict=True):
             if start == end:
                 continue
             run = rows[start:end]
@@ -56,10 +55,10 @@ class BlockWriter:
             if earlier and first <= earlier[1] and last >= earlier[0]:
                 mingled.append((key, first, last))
             elif run.height >= FEWEST_ROWS:
-                blocks.append(_blocks(run))
+                runs.append(run)
             times = (first, last, *(earlier or ()))
             self._occupied[key] = (min(times), max(times))
-        return blocks, mingled
+        return _blocks(pl.concat(runs)), mingled
 
 
 async def forget_blocks(transaction: Transaction, ranges: Sequence[Sequence[object]]) -> None:
@@ -69,22 +68,25 @@ async def forget_blocks(transaction: Transaction, ranges: Sequence[Sequence[obje
         await transaction.execute_many(sql, ranges)
 
 
-def _blocks(run: pl.DataFrame) -> pl.DataFrame:
-    """Of one series in the order of time. Each block lasts until the next begins."""
+def _blocks(runs: pl.DataFrame) -> pl.DataFrame:
+    """Of rows in the order of series and time. Each block lasts until the next begins."""
     time, value = pl.col("time"), pl.col("value")
+    place = pl.col("series_id").rle_id() + pl.int_range(pl.len()) // BLOCK_ROWS
+    following = pl.col("since").shift(-1).over("series_id")
     # Bad sorts before doubtful.
     worst = [pl.min("quality").alias("worst"), time.min_by("quality").alias("worst_time")]
     return (
-        run.group_by(block=(pl.int_range(pl.len()) // BLOCK_ROWS).set_sorted(), maintain_order=True)
+        runs.group_by(block=place.set_sorted(), maintain_order=True)
         .agg(
             pl.first("series_id", "job"),
-            *(worst if "quality" in run.columns else []),
+            *(worst if "quality" in runs.columns else []),
             since=time.first(),
+            until=time.last() + MICROSECOND,
             lowest=value.min(),
             lowest_time=time.min_by(value),
             highest=value.max(),
             highest_time=time.max_by(value),
         )
-        .with_columns(until=pl.col("since").shift(-1, fill_value=run["time"][-1] + MICROSECOND))
+        .with_columns(until=following.fill_null(pl.col("until")))
         .drop("block")
     )

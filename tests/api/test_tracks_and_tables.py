@@ -4,9 +4,9 @@ from forebay.errors import UsageError
 from forebay.settings import load_settings
 from forebay_api.tables import paging
 from forebay_api.tracks import points
-from tests.api.test_series import getter
+from tests.api.test_series import TOKENS, getter
 from tests.graph_storage.releases import released
-from tests.harness import minute_of, track
+from tests.harness import embedded, in_background, minute_of, track
 
 OTHERS = (
     ";SENSOR: 240501 000000 HERON @A 50 11 00.00 N 001 21 00.00 W 45.0 1000 RADAR a label\n"
@@ -20,13 +20,19 @@ ODD = (
 )
 
 
+@pytest.fixture
+async def forebay(tmp_path, db_target):
+    async with in_background(embedded(tmp_path / "home", db_target, tokens=TOKENS)) as running:
+        yield running
+
+
 async def test_tracks_are_listed_read_in_parts_and_kept_private(forebay, monkeypatch):
     monkeypatch.setattr(points, "PART_ROWS", 2)
     fixes = track((0, 1), (1, 1), (1, 2), (2, 1))
     first = await forebay.ingest("a.rep", fixes, privacy="Public")
     grown = await forebay.ingest("a.rep", fixes + track((3, 1), (500, 1)), privacy="Public")
     hidden = await forebay.ingest("b.rep", track((600, 1)) + track((0, 1), platform="SPY") + OTHERS)
-    get, public = getter(forebay), getter(forebay, 10)
+    get, public = getter(forebay, "staff"), getter(forebay, "guest")
 
     async def listed(get, **params):
         items = (await get("/tracks", **params))["items"]
@@ -70,6 +76,17 @@ async def test_tracks_are_listed_read_in_parts_and_kept_private(forebay, monkeyp
     ]
     await public("/tables/comments/rows", 404)
 
+    outline = "LINESTRING (1 2, 3 4)"
+    await forebay.db.execute(
+        "INSERT INTO geometries_rows (sensor_id, line, time, job, wkt)"
+        " SELECT sensor_id, line, time, job, $1 FROM comments_rows",
+        outline,
+    )
+    await forebay.db.execute("UPDATE spans SET kind = 'geometries' WHERE kind = 'comments'")
+    (drawn,) = (one["id"] for one in (await get("/tracks"))["items"] if one["kind"] == "geometries")
+    assert [shape["wkt"] for shape in (await shown(get, drawn))["shapes"]] == [outline]
+    assert (await shown(public, drawn))["shapes"] == []
+
 
 async def test_tables_come_as_pages_with_every_digit_and_no_hidden_row(forebay, monkeypatch):
     monkeypatch.setattr(paging, "FIRST_WINDOW", 3)
@@ -83,7 +100,7 @@ async def test_tables_come_as_pages_with_every_digit_and_no_hidden_row(forebay, 
     await load("c.csv", range(5, 7), "Public")
     grown = await load("c.csv", range(5, 10), "Public")
     odd = await forebay.ingest("o'dd \"$1.csv", ODD.format("x" * 10_001), domain="order")
-    get, public = getter(forebay), getter(forebay, 10)
+    get, public = getter(forebay, "staff"), getter(forebay, "guest")
 
     gathered, other = (await get("/tables"))["items"]
     assert gathered["row_count"] == 410

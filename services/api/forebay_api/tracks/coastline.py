@@ -2,6 +2,7 @@
 
 from functools import cache
 from importlib.resources import files
+from typing import Annotated
 
 import numpy as np
 import polars as pl
@@ -17,9 +18,11 @@ _RESOLUTIONS = {"c": 120, "l": 20, "i": 0}
 _MARGIN = {"c": 30, "l": 8, "i": 3}
 _SMALLEST_SHARE = 1 / 1500
 
+Position = Annotated[list[float], Field(min_length=2, max_length=2)]
+
 
 class Coastline(BaseModel):
-    rings: list[list[tuple[float, float]]] = Field(
+    rings: list[list[Position]] = Field(
         description="Longitudes, which go on past 180, and latitudes. Land is within an odd number."
     )
 
@@ -46,7 +49,8 @@ def coastline_in(view: View) -> Coastline:
 
 def _without_straight_runs(ring: NDArray[np.float64]) -> NDArray[np.float64]:
     ring = ring[(ring != np.roll(ring, 1, 0)).any(axis=1)]
-    return ring[~((ring == np.roll(ring, 1, 0)) & (ring == np.roll(ring, -1, 0))).any(axis=1)]
+    is_level = (ring == np.roll(ring, 1, 0)) & (ring == np.roll(ring, -1, 0))
+    return np.compress(~is_level.any(axis=1), ring, axis=0)
 
 
 @cache

@@ -105,8 +105,8 @@ def _corners(x: Floats, y: Floats, budget: int) -> NDArray[np.intp]:
     xs, ys = (np.pad(one, (0, -len(x) % size), "edge").reshape(-1, size) for one in (x, y))
     swings = xs * (ys[:, -1:] - ys[:, :1]) - ys * (xs[:, -1:] - xs[:, :1])
     places = [pick(one, axis=1) for one in (xs, ys, swings) for pick in (np.argmin, np.argmax)]
-    chosen = np.concatenate([starts + place for place in (0, size - 1, *places)])
-    return np.minimum(chosen, len(x) - 1)
+    chosen: NDArray[np.intp] = np.concatenate([starts + place for place in (0, size - 1, *places)])
+    return chosen.clip(max=len(x) - 1)
 
 
 def _scattered(x: Floats, y: Floats, budget: int) -> NDArray[np.intp]:

@@ -9,7 +9,8 @@ const COLOURS = 6;
 function spanOf({ start, end }) {
   const [from, to] = [start, end].map((time) => formatTime(time).slice(0, 16));
   if (!from || from === to) return to;
-  return `${from} to ${to.startsWith(from.slice(0, 10)) ? to.slice(11) : to}`;
+  const [firstDay, lastDay] = [from.slice(0, 10), to.slice(0, 10)];
+  return firstDay === lastDay ? `${from} to ${to.slice(11)}` : `${firstDay} to ${lastDay}`;
 }
 
 /** `search(text)` gives a list as the API does. `wanted` are the ids to start with, or none for all. */

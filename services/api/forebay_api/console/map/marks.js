@@ -34,6 +34,7 @@ export function drawTrack(context, camera, points) {
   const { kind, colour: name } = points[0].track;
   context.strokeStyle = context.fillStyle = colour(camera.canvas, name);
   context.lineWidth = 1.5;
+  context.lineCap = "round";
   const dots = new Map();
   let last;
   points.forEach((point, at) => {

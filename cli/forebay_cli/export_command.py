@@ -5,18 +5,24 @@ from typing import Any
 
 import click
 
+from forebay.export.formats import FORMATS, KINDS
 from forebay_cli.options import store_options
-
-_GRAPH_FORMATS = {".ttl": "turtle", ".nt": "ntriples", ".nq": "nquads"}
 
 
 @click.command()
-@click.option("--graph", required=True, metavar="NAME", help="The graph of this source.")
+@click.option("--kind", type=click.Choice(KINDS), help="These rows.")
+@click.option("--table", metavar="DOMAIN.TABLE", help="This loaded table.")
+@click.option("--graph", metavar="NAME", help="The graph of this source.")
+@click.option("--since", metavar="TIME", help="At or after this ISO 8601 time. UTC if no zone.")
+@click.option("--until", metavar="TIME", help="Before this time.")
+@click.option("--platform", multiple=True, metavar="NAME", help="Only this one. May be repeated.")
+@click.option("--location", multiple=True, metavar="NAME", help="Only this one. May be repeated.")
+@click.option("--variable", multiple=True, metavar="NAME", help="Only this one. May be repeated.")
+@click.option("--job", metavar="ID", help="Only what this file or archive stored.")
 @click.option(
     "--format",
-    "format_name",
-    type=click.Choice(list(_GRAPH_FORMATS.values()), case_sensitive=False),
-    help="[default: by the file's suffix, or else turtle]",
+    type=click.Choice(list(FORMATS), case_sensitive=False),
+    help="[default: by the file's suffix, or else csv, or turtle for a graph]",
 )
 @click.option(
     "--output",
@@ -25,22 +31,22 @@ _GRAPH_FORMATS = {".ttl": "turtle", ".nt": "ntriples", ".nq": "nquads"}
     type=click.Path(dir_okay=False, readable=False, path_type=Path),
     help="[default: standard output]",
 )
-@click.option("--no-metadata", is_flag=True, help="Leave out the triples about the dataset.")
+@click.option("--no-metadata", is_flag=True, help="Leave out a graph's triples about itself.")
 @store_options
-def export(
-    graph: str, format_name: str | None, output: Path | None, no_metadata: bool, **options: Any
-) -> None:
-    """Write out a stored graph."""
+def export(output: Path | None, no_metadata: bool, **options: Any) -> None:
+    """Write out stored rows, a table or a graph."""
     from forebay_cli import exporting, launch
 
     output = None if output == Path("-") else output
-    format_name = format_name or _format_of(output, _GRAPH_FORMATS)
-    launch.finish(options, exporting.export_graph, graph, format_name, not no_metadata, output)
+    options |= {"format": options["format"] or _format_of(output), "metadata": not no_metadata}
+    wanted = exporting.request_from(options)
+    launch.finish(options, exporting.export, wanted, output)
 
 
-def _format_of(output: Path | None, formats: dict[str, str]) -> str:
+def _format_of(output: Path | None) -> str | None:
     if not output or not output.suffix:
-        return next(iter(formats.values()))
+        return None
+    formats = {one.suffix: name for name, one in FORMATS.items()}
     if output.suffix.lower() not in formats:
         raise click.UsageError(f"Give --format, or a file name that ends in {', '.join(formats)}.")
     return formats[output.suffix.lower()]

@@ -8,22 +8,35 @@ import shutil
 import sys
 from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
+
+import click
+from pydantic import ValidationError
 
 from forebay.errors import UsageError
-from forebay.graphs.export import exported_graph
+from forebay.export.request import ExportRequest
+from forebay.export.stream import exported
 from forebay.settings import Settings
 from forebay_cli.assembly import open_database
 
 
-async def export_graph(
-    settings: Settings, name: str, syntax: str, with_metadata: bool, output: Path | None
-) -> None:
-    async with (
-        open_database(settings) as db,
-        exported_graph(db, name, syntax, with_metadata=with_metadata) as chunks,
-    ):
-        await deliver(chunks, output)
+def request_from(options: dict[str, Any]) -> ExportRequest:
+    """Takes its own options out, which leaves the settings."""
+    try:
+        return ExportRequest(**{name: options.pop(name) for name in ExportRequest.model_fields})
+    except ValidationError as invalid:
+        error = invalid.errors()[0]
+        problem = error["msg"].removeprefix("Value error, ")
+        raise click.BadParameter(problem, param_hint=f"--{error['loc'][0]}") from None
+
+
+async def export(settings: Settings, wanted: ExportRequest, output: Path | None) -> None:
+    if wanted.checked_format() == "parquet" and not output and sys.stdout.isatty():
+        raise UsageError("Parquet is not text. Give --output FILE.")
+    async with open_database(settings) as db, exported(db, wanted) as result:
+        await deliver(result.chunks, output)
+    for note in result.notes:
+        click.echo(f"Note: {note}", err=True)
 
 
 async def deliver(chunks: AsyncIterator[bytes], output: Path | None) -> None:

@@ -9,6 +9,7 @@ import pytest
 from rdflib import DCTERMS, Literal, URIRef
 
 from forebay.errors import OutageError, UsageError
+from forebay.export.formats import FORMATS, GRAPHS, formats_for
 from forebay.graphs import export, stored
 from forebay_cli import exporting
 from tests.graph_storage.releases import CURIES, EX, RETRIEVED, exported, read_back, released
@@ -53,7 +54,8 @@ async def test_rdflib_reads_awkward_terms_back_in_every_format(forebay, monkeypa
         (a, p, Literal('c"\0', lang="pt-BR")),
         *((URIRef(EX + local), p, URIRef(f"http://example.net/{local}")) for local in LOCALS),
     }
-    for syntax, media_type in export.MEDIA_TYPES.items():
+    for syntax in formats_for(GRAPHS):
+        media_type = FORMATS[syntax].media_type
         text = await exported(forebay, syntax)
         assert read_back(text, syntax) == expected
         strictly = pyoxigraph.parse(text, pyoxigraph.RdfFormat.from_media_type(media_type))

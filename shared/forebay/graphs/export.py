@@ -5,20 +5,21 @@ import contextlib
 from collections.abc import AsyncGenerator, AsyncIterator
 from importlib.util import find_spec
 
+from forebay.clearance import UNLIMITED, Clearance
 from forebay.errors import UsageError, how_to_install
+from forebay.export.formats import FORMATS
 from forebay.graphs.stored import find_graph, pages_of
 from forebay.store.database import Database, Read
-
-MEDIA_TYPES = {
-    "turtle": "text/turtle",
-    "ntriples": "application/n-triples",
-    "nquads": "application/n-quads",
-}
 
 
 @contextlib.asynccontextmanager
 async def exported_graph(
-    db: Database, name: str, syntax: str, *, with_metadata: bool = True
+    db: Database,
+    name: str,
+    syntax: str,
+    *,
+    with_metadata: bool = True,
+    caller: Clearance = UNLIMITED,
 ) -> AsyncIterator[AsyncIterator[bytes]]:
     """Of one release, whatever is committed meanwhile. A wrong call raises before any bytes."""
     if not find_spec("pyoxigraph"):
@@ -38,7 +39,7 @@ async def exported_graph(
             yield await writing
 
     async with db.snapshot() as read:
-        graph = await find_graph(read, name)
-        serializer = Serializer(graph, MEDIA_TYPES[syntax])
+        graph = await find_graph(read, name, caller)
+        serializer = Serializer(graph, FORMATS[syntax].media_type)
         async with contextlib.aclosing(chunks(read)) as stream:
             yield stream

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel, Json
 
+from forebay.clearance import Clearance
 from forebay.errors import NotFoundError
 from forebay.file_settings import did_you_mean
 from forebay.graphs.release import Release
@@ -54,8 +55,16 @@ class Page:
         )
 
 
-async def find_graph(read: Read, name: str) -> StoredGraph:
-    names = [row["graph"] for row in await read("SELECT graph FROM graph_releases ORDER BY graph")]
+async def graph_names(read: Read, caller: Clearance) -> list[str]:
+    rows = await read(
+        "SELECT graph FROM graph_releases r JOIN jobs j ON j.rank = r.job"
+        f" WHERE {caller.admits_job('j')} ORDER BY graph"
+    )
+    return [row["graph"] for row in rows]
+
+
+async def find_graph(read: Read, name: str, caller: Clearance) -> StoredGraph:
+    names = await graph_names(read, caller)
     # A source's name is written in lower case, whatever its class is called.
     for found in (one for one in (name, name.lower()) if one in names):
         (row,) = await read("SELECT * FROM graph_releases WHERE graph = $1", found)

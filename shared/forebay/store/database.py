@@ -2,9 +2,18 @@
 
 from __future__ import annotations
 
+import contextlib
 import secrets
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from collections.abc import (
+    AsyncGenerator,
+    AsyncIterator,
+    Awaitable,
+    Callable,
+    Iterable,
+    Mapping,
+    Sequence,
+)
 from contextlib import AbstractAsyncContextManager
 from datetime import UTC, datetime, timedelta
 from importlib.resources import files
@@ -55,6 +64,15 @@ class Transaction(ABC):
         """The bulk path out."""
 
     @abstractmethod
+    def frames(
+        self, sql: str, columns: Mapping[str, pl.DataType], *values: object
+    ) -> AsyncGenerator[pl.DataFrame]:
+        """As `frame`, a bounded part at a time. Close it before the next statement.
+
+        SQL without `values` is not translated, so it may have users' names in it.
+        """
+
+    @abstractmethod
     async def lock(self, name: str) -> None:
         """Keep out other transactions that lock the same name, until this one ends."""
 
@@ -87,8 +105,17 @@ class Database(ABC):
         """Durable once the block ends, and rolled back if it raises."""
 
     @abstractmethod
-    def snapshot(self) -> AbstractAsyncContextManager[Read]:
-        """Queries that all see the database as the first did, and hold up no writer."""
+    def scan(self, user_table: str | None = None) -> AbstractAsyncContextManager[Transaction]:
+        """Only reads, and sees the database as its first query did.
+
+        It holds up no writer, but for one that would empty or alter `user_table`.
+        """
+
+    @contextlib.asynccontextmanager
+    async def snapshot(self) -> AsyncIterator[Read]:
+        """The queries of a `scan`."""
+        async with self.scan() as transaction:
+            yield transaction.execute
 
     @abstractmethod
     def presence(self) -> AbstractAsyncContextManager[None]:

@@ -5,14 +5,14 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import io
-from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import asyncpg
 
 from forebay.background import one_ahead
 from forebay.errors import OutageError, UsageError
-from forebay.store.database import Database, Read, Row, Transaction, migrations_after
+from forebay.store.database import Database, Row, Transaction, migrations_after
 
 if TYPE_CHECKING:
     import polars as pl
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     Connection = asyncpg.pool.PoolConnectionProxy[asyncpg.Record]
 
 INLINE_ROWS = 5000
+FRAME_BYTES = 4 << 20
 # Besides one for each writer, so that leases and the API never wait for a commit.
 SPARE_CONNECTIONS = 8
 CONNECT_SECONDS = 10
@@ -124,6 +125,40 @@ class PostgresTransaction(Transaction):
             )
         return await asyncio.to_thread(_parsed_csv, text.getvalue(), columns)
 
+    async def frames(
+        self, sql: str, columns: Mapping[str, pl.DataType], *values: object
+    ) -> AsyncGenerator[pl.DataFrame]:
+        header = f"{','.join(columns)}\n".encode()
+        text = bytearray(header)
+        ready: asyncio.Queue[bytes] = asyncio.Queue(1)
+
+        async def collect(whole_rows: bytes) -> None:
+            text.extend(whole_rows)
+            if len(text) >= FRAME_BYTES:
+                await ready.put(bytes(text))
+                del text[len(header) :]
+
+        async def copy() -> None:
+            with _outages():
+                await self._connection.copy_from_query(sql, *values, output=collect, format="csv")
+            if len(text) > len(header):
+                await ready.put(bytes(text))
+
+        copying = asyncio.create_task(copy())
+        try:
+            while not (copying.done() and ready.empty()):
+                taking = asyncio.create_task(ready.get())
+                try:
+                    await asyncio.wait([copying, taking], return_when=asyncio.FIRST_COMPLETED)
+                finally:
+                    is_taken = not taking.cancel()
+                if is_taken:
+                    yield await asyncio.to_thread(_parsed_csv, taking.result(), columns)
+            await copying
+        finally:
+            copying.cancel()
+            await asyncio.gather(copying, return_exceptions=True)
+
     async def lock(self, name: str) -> None:
         await self.execute("SELECT pg_advisory_xact_lock(hashtextextended($1, 0))", name)
 
@@ -141,9 +176,11 @@ def _parsed_csv(text: bytes, columns: Mapping[str, pl.DataType]) -> pl.DataFrame
     import polars as pl
 
     times = [name for name, kind in columns.items() if kind == pl.Datetime]
-    rows = pl.read_csv(text, schema={**columns, **dict.fromkeys(times, pl.String())})
+    blobs = [name for name, kind in columns.items() if kind == pl.Binary]
+    rows = pl.read_csv(text, schema={**columns, **dict.fromkeys(times + blobs, pl.String())})
     return rows.with_columns(
-        pl.col(times).str.to_datetime("%Y-%m-%d %H:%M:%S%.f+00", time_unit="us", time_zone="UTC")
+        pl.col(times).str.to_datetime("%Y-%m-%d %H:%M:%S%.f+00", time_unit="us", time_zone="UTC"),
+        pl.col(blobs).str.strip_prefix("\\x").str.decode("hex"),
     )
 
 
@@ -202,10 +239,13 @@ class PostgresDatabase(Database):
             await connection.script("COMMIT")
 
     @contextlib.asynccontextmanager
-    async def snapshot(self) -> AsyncIterator[Read]:
+    async def scan(self, user_table: str | None = None) -> AsyncIterator[Transaction]:
         async with self.transaction() as transaction:
             await transaction.script("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
-            yield transaction.execute
+            if user_table:
+                # A snapshot does not hide a TRUNCATE, so the lock has to come first.
+                await transaction.user_tables().run(f"LOCK {user_table} IN ACCESS SHARE MODE")
+            yield transaction
 
     @contextlib.asynccontextmanager
     async def presence(self) -> AsyncIterator[None]:
@@ -259,7 +299,7 @@ class PostgresDatabase(Database):
             connection = await self._pool.acquire()
         try:
             yield PostgresTransaction(connection)
-        except (asyncio.CancelledError, OutageError):
+        except (asyncio.CancelledError, GeneratorExit, OutageError):
             # Dropping the connection ends a long COPY at once, and rolls it back.
             with contextlib.suppress(asyncpg.InterfaceError):
                 connection.terminate()

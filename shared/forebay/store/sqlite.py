@@ -9,7 +9,7 @@ import json
 import re
 import sqlite3
 import time
-from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
@@ -22,7 +22,6 @@ from forebay.store.database import (
     EPOCH,
     MICROSECOND,
     Database,
-    Read,
     Row,
     Transaction,
     migrations_after,
@@ -37,10 +36,12 @@ if TYPE_CHECKING:
 ROWS_PER_STATEMENT = 200
 STATEMENTS_PER_CALL = 100
 MAX_VARIABLES = 32_766
+FIRST_FRAME_ROWS, FRAME_BYTES = 100, 2 << 20
 LOCK_POLL_SECONDS = 0.005
 
 _FRACTION = r"((\1 % 1000000 + 1000000) % 1000000)"
 _DIALECT = {
+    r"CAST\(date_part\('epoch', ([\w.]+)\) \* 1e6 AS BIGINT\)": r"\1",
     r"\$(\d+)": r"?\1",
     r"= ANY\((\?\d+)\)": r"IN (SELECT value FROM json_each(\1))",
     r" FOR UPDATE": "",
@@ -128,6 +129,19 @@ class SqliteTransaction(Transaction):
     ) -> pl.DataFrame:
         return await asyncio.to_thread(_frame, await self._fetch(sql, values), columns)
 
+    async def frames(
+        self, sql: str, columns: Mapping[str, pl.DataType], *values: object
+    ) -> AsyncGenerator[pl.DataFrame]:
+        sql, count = _translated(sql) if values else sql, FIRST_FRAME_ROWS
+        with _outages():
+            async with self.connection.execute(sql, _bound(values)) as cursor:
+                cursor.row_factory = None
+                while rows := await cursor.fetchmany(count):
+                    frame = await asyncio.to_thread(_frame, rows, columns)
+                    size = frame.estimated_size() + 8 * frame.height * frame.width
+                    count = min(int(count * FRAME_BYTES / size) + 1, 10 * count)
+                    yield frame
+
     async def lock(self, name: str) -> None:
         """There is only one transaction at a time."""
 
@@ -212,11 +226,11 @@ class SqliteDatabase(Database):
                 raise
 
     @contextlib.asynccontextmanager
-    async def snapshot(self) -> AsyncIterator[Read]:
+    async def scan(self, user_table: str | None = None) -> AsyncIterator[Transaction]:
         async with contextlib.AsyncExitStack() as opened:
             reader = await self._connect(opened)
             await reader.execute("BEGIN")
-            yield reader.execute
+            yield reader
 
     @contextlib.asynccontextmanager
     async def presence(self) -> AsyncIterator[None]:

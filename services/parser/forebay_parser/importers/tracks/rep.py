@@ -12,6 +12,7 @@ from forebay.sdk import (
     Field,
     InputFile,
     Rows,
+    cell,
     compact_time,
     fields,
     split_words,
@@ -31,11 +32,17 @@ _STATE = {
     ),
     "latitude": fields.latitude(4),
     "longitude": fields.longitude(8),
-    "heading_deg": fields.angle("heading", 12),
-    "speed_m_s": fields.number("speed", 13).times(KNOT_M_S),
+    "heading_deg": fields.angle("heading", 12).optional("NULL"),
+    "speed_m_s": fields.number("speed", 13).times(KNOT_M_S).optional("NULL"),
     "elevation_m": fields.number("depth", 14).times(-1).optional("NaN"),
 }
-_ANNOTATION = {"time": compact_time(1, 2), "platform": fields.quotable_name("platform", 3)}
+
+
+def _name_or_null(field: str, column: int) -> Field:
+    return fields.unknown_where(fields.quotable_name(field, column), cell(column) == "NULL")
+
+
+_ANNOTATION = {"time": compact_time(1, 2), "platform": _name_or_null("platform", 3)}
 
 
 class RepStates(ColumnImporter):
@@ -129,7 +136,7 @@ def _contact(has_origin: bool, is_extended: bool) -> dict[str, Field]:
         **_ANNOTATION,
         **(origin if has_origin else {}),
         **{key: field.optional("NULL") for key, field in measured.items()},
-        "sensor": fields.quotable_name("sensor", column + 2),
+        "sensor": _name_or_null("sensor", column + 2),
     }
 
 

@@ -4,7 +4,11 @@ import re
 from collections.abc import Iterator
 from itertools import chain
 
+import polars as pl
+
 from forebay.errors import FileError
+from forebay.export.columns import TABLE_SOURCE
+from forebay.export.formulas import unguarded
 from forebay.sdk.input_file import HEAD_CHARACTERS, InputFile
 from forebay_parser.tables.reading import OnBadRows, Options, OptionsOf, RawTable, check_width
 from forebay_parser.tables.text.blocks import Splitter
@@ -61,6 +65,8 @@ def read(file: InputFile, options_of: OptionsOf, on_bad_rows: OnBadRows) -> Iter
     )
     body = head[len("".join(lines[:start]).encode()) :]
     chunks = splitter.chunks(chain([body] if body else [], blocks))
+    if tuple(titles[-len(TABLE_SOURCE) :]) == TABLE_SOURCE:  # Forebay's own export
+        chunks = (rows.with_columns(unguarded(pl.col(pl.String))) for rows in chunks)
     yield RawTable(None, titles, (rows for rows in chunks if rows.height), splitter.types)
 
 

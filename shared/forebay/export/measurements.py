@@ -1,0 +1,138 @@
+"""Reads the rows of one kind in the order of their index, and adds the names by column."""
+
+import contextlib
+from collections.abc import AsyncGenerator, Iterator
+
+import polars as pl
+
+from forebay.clearance import Clearance
+from forebay.export.columns import SENSOR, SERIES, TEXT, exported, measured
+from forebay.export.request import ExportRequest
+from forebay.export.sources import looked_up, ranks_of, sources
+from forebay.platforms.model import folded
+from forebay.records import TIME, TIMELESS
+from forebay.store.database import Transaction, as_time
+
+_SENSORS = """
+SELECT n.sensor_id, n.platform, n.sensor, NULLIF(p.nationality, ''), NULLIF(p.identifier, '')
+FROM sensor_names n JOIN platforms p ON p.id = n.platform_id
+"""
+_NAMED = """
+SELECT COALESCE(merged_into, id) FROM platforms
+WHERE folded = ANY($1) OR id IN (SELECT platform_id FROM synonyms WHERE folded = ANY($1))
+"""
+_SPANS = """
+SELECT COALESCE(s.shown_id, p.key_id) AS key_id, min(p.first_time) AS first_time,
+    max(p.last_time) AS last_time, count(s.shown_id) AS derived
+FROM spans p LEFT JOIN series s ON p.kind = 'readings' AND s.id = p.key_id
+WHERE p.kind = $1 AND p.job = ANY($2) GROUP BY 1
+"""
+_FLAGS = "LEFT JOIN flags f ON f.series_id = r.series_id AND f.time = r.time"
+# As the view `readings` has them, but for 'good', which is cheaper to fill in afterwards.
+_FLAGGED = {
+    "quality": "CASE WHEN r.quality = 'bad' THEN 'bad' ELSE COALESCE(f.quality, r.quality) END",
+    "reason": "COALESCE(r.reason || '; ' || f.reason, r.reason, f.reason)",
+}
+
+
+class Measurements:
+    """Frames have the `exported` columns, and `key`, the id of each row's sensor or series."""
+
+    def __init__(self, scan: Transaction, kind: str) -> None:
+        self.kind = kind
+        self.columns = exported(kind)
+        self._scan = scan
+        self._is_series = kind == "readings"
+        self._key = "r.series_id" if self._is_series else "r.sensor_id"
+        self._conditions = [f"{self._key} = ANY($1)"]
+        self._values: list[object] = []
+        self._names = self._jobs = pl.DataFrame()
+
+    async def choose(self, wanted: ExportRequest, caller: Clearance) -> None:
+        self._names = await (self._series(wanted) if self._is_series else self._sensors(wanted))
+        ranks = await ranks_of(self._scan, wanted.job, caller)
+        self._jobs = await sources(self._scan, ranks, caller)
+        if ranks is not None:
+            await self._only_jobs(ranks)
+        if wanted.since:
+            self._only("r.time >= {}", wanted.since)
+        if wanted.until:
+            self._only("r.time < {}", wanted.until)
+            self._only("r.time <> {}", TIMELESS)
+        if caller.level is not None:
+            of_job = f"r.job IN (SELECT rank FROM jobs j WHERE {caller.admits('j.privacy')})"
+            own = f"{caller.admits('r.privacy')} OR r.privacy IS NULL AND {of_job}"
+            self._conditions.append(of_job if self._is_series else f"({own})")
+
+    async def extents(self) -> pl.DataFrame:
+        """The `first` and `last` time of each `key` that has rows."""
+        return await self._scan.frame(
+            f"SELECT {self._key}, min(r.time), max(r.time) FROM {self.kind}_rows r"
+            f" WHERE {' AND '.join(self._conditions)} GROUP BY 1",
+            {"key": pl.Int32(), "first": TIME, "last": TIME},
+            self._names["key"].to_list(),
+            *self._values,
+        )
+
+    async def frames(self) -> AsyncGenerator[pl.DataFrame]:
+        """Without names, which `completed` adds, away from the event loop."""
+        columns = {**measured(self.kind), "job": pl.Int64(), "line": pl.Int32()}
+        columns |= {} if self._is_series else {"privacy": TEXT}
+        special = _FLAGGED if self._is_series else {}
+        sql = (
+            f"SELECT {self._key}, {', '.join(special.get(one, f'r.{one}') for one in columns)}"
+            f" FROM {self.kind}_rows r {_FLAGS if self._is_series else ''}"
+            f" WHERE {' AND '.join(self._conditions)}"
+            f" ORDER BY {self._key}, r.time{'' if self._is_series else ', r.job, r.line'}"
+        )
+        for keys in _rising_runs(self._names["key"].to_list()):
+            frames = self._scan.frames(sql, {"key": pl.Int32(), **columns}, keys, *self._values)
+            async with contextlib.aclosing(frames):
+                async for frame in frames:
+                    yield frame
+
+    def completed(self, rows: pl.DataFrame) -> pl.DataFrame:
+        rows = looked_up(looked_up(rows, "key", self._names.sort("key")), "job", self._jobs)
+        if self._is_series:
+            rows = rows.with_columns(pl.col("quality").fill_null("good"), privacy="job_privacy")
+        else:
+            rows = rows.with_columns(pl.col("privacy").fill_null(pl.col("job_privacy")))
+        return rows.select(*self.columns, "key")
+
+    def _only(self, condition: str, value: object) -> None:
+        self._values.append(value)
+        self._conditions.append(condition.format(f"${len(self._values) + 1}"))
+
+    async def _only_jobs(self, ranks: list[int]) -> None:
+        """Their spans stand in for an index on job."""
+        self._only("r.job = ANY({})", ranks)
+        spans = await self._scan.execute(_SPANS, self.kind, ranks)
+        self._names = self._names.filter(pl.col("key").is_in([span["key_id"] for span in spans]))
+        # A derived reading may lie outside the span of the values that it came from.
+        if spans and not any(span["derived"] for span in spans):
+            self._only("r.time >= {}", as_time(min(span["first_time"] for span in spans)))
+            self._only("r.time <= {}", as_time(max(span["last_time"] for span in spans)))
+
+    async def _sensors(self, wanted: ExportRequest) -> pl.DataFrame:
+        sql, values = _SENSORS, []
+        if wanted.platform:
+            sql, values = f"{sql} WHERE p.id IN ({_NAMED})", [list(map(folded, wanted.platform))]
+        names = await self._scan.frame(sql, {"key": pl.Int32(), **SENSOR}, *values)
+        return names.sort("platform", "nationality", "identifier", "sensor", "key")
+
+    async def _series(self, wanted: ExportRequest) -> pl.DataFrame:
+        sql = f"SELECT id, {', '.join(SERIES)} FROM series WHERE role IS NULL"
+        given = {"location": wanted.location, "variable": wanted.variable}
+        given = {column: names for column, names in given.items() if names}
+        sql += "".join(f" AND {column} = ANY(${at})" for at, column in enumerate(given, 1))
+        names = await self._scan.frame(sql, {"key": pl.Int32(), **SERIES}, *given.values())
+        return names.sort("location", "variable", "qualifiers", "forecast_time", "member")
+
+
+def _rising_runs(keys: list[int]) -> Iterator[list[int]]:
+    """The index gives each run in the order of the names, with no sorting of rows."""
+    start = 0
+    for end in range(1, len(keys) + 1):
+        if end == len(keys) or keys[end] < keys[end - 1]:
+            yield keys[start:end]
+            start = end

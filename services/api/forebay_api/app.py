@@ -10,6 +10,7 @@ from forebay.errors import ForbiddenError, NotFoundError, OutageError, UsageErro
 from forebay.runtime import Runtime, is_outage
 from forebay_api import (
     aggregates,
+    exports,
     feeds,
     formats,
     jobs,
@@ -41,6 +42,7 @@ _ENDPOINTS = (
     formats,
     pruning,
     revising,
+    exports,
 )
 _CODES: dict[type[Exception], int] = {ForbiddenError: 403, NotFoundError: 404, WrongStateError: 409}
 

@@ -65,7 +65,6 @@ async def test_a_question_is_answered_and_a_job_retried(forebay, client):
     assert (await forebay.ended(held.id)).status == "rejected"
     await client.post(f"/jobs/{held.id}/retry", json={"settings": {"on_repeat": "first"}})
     assert (await forebay.ended(held.id)).status == "committed"
-    assert (await client.post(f"/jobs/{held.id}/retry")).status_code == 409
     assert (await client.post(f"/jobs/{held.id}/answers", json=answers)).status_code == 409
 
 

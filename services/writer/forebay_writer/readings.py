@@ -113,10 +113,12 @@ async def withdraw_readings(
     ranges = await transaction.frame(f"SELECT {', '.join(RANGE)} FROM {spans}", RANGE)
     await transaction.stage("wanted", "spans", ranges)
     theirs = f"r.job IN ({', '.join(map(str, ranks))}) AND r.line > {after_line}"
+    # Not in WHERE: the planner takes a new job's rows to be few, and would start from them.
+    time = f"CASE WHEN {theirs} THEN r.time END"
     touched = [
         await transaction.frame(
-            f"SELECT r.series_id AS key_id, min(r.time) AS first_time, max(r.time) AS last_time"
-            f" {_within(table)} AND {theirs} GROUP BY r.series_id",
+            f"SELECT r.series_id AS key_id, min({time}) AS first_time, max({time}) AS last_time"
+            f" {_within(table)} GROUP BY r.series_id HAVING min({time}) IS NOT NULL",
             RANGE,
         )
         for table in (SHOWN, SPARE)

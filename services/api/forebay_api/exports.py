@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import re
 from collections.abc import AsyncIterator
 from typing import Annotated
 
@@ -12,6 +11,7 @@ from pydantic import BaseModel
 from forebay.export.formats import FORMATS, GRAPHS, KINDS, TABLES, filters_for, formats_for
 from forebay.export.request import ExportRequest
 from forebay.graphs.stored import graph_names
+from forebay_api.originals import attachment
 from forebay_api.routing import Caller, Forebay, problems
 from forebay_api.spooling import SpooledResponse
 
@@ -66,8 +66,7 @@ async def export(
             yield result.chunks
 
     stem = wanted.table or wanted.graph or "-".join(wanted.contents())
-    name = re.sub(r"[^A-Za-z0-9_-]+", "_", stem)[:100] + chosen.suffix
-    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+    headers = {"Content-Disposition": attachment(stem + chosen.suffix)}
     return SpooledResponse(source(), runtime.settings.home, headers, chosen.media_type)
 
 

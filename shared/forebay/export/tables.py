@@ -37,7 +37,7 @@ async def table_names(read: Read, caller: Clearance) -> dict[str, str]:
     rows = await read(
         "SELECT domain, name, sql_name FROM made_tables t WHERE EXISTS ("
         " SELECT 1 FROM table_loads l JOIN jobs j ON j.rank = l.job"
-        f" WHERE l.table_id = t.id AND {caller.admits_job('j')}) ORDER BY domain, name"
+        f" WHERE l.table_id = t.id AND {caller.admits_all_of('j')}) ORDER BY domain, name"
     )
     return {f"{row['domain']}.{row['name']}": row["sql_name"] for row in rows}
 
@@ -71,7 +71,14 @@ class TableRows:
         ranks = await ranks_of(self._scan, job_id, caller)
         self._jobs = await sources(self._scan, ranks, caller)
         if ranks is not None or caller.level is not None:
-            shown = self._jobs.drop_nulls("job_id")["job"]
+            # All the rows of a grown file are as private as its latest version.
+            admitted = await self._scan.execute(
+                "SELECT j.rank FROM table_loads l JOIN jobs latest ON latest.rank = l.job"
+                " JOIN jobs j ON j.chain = latest.chain"
+                f" WHERE l.table_id = $1 AND {caller.admits_all_of('latest')}",
+                self._table.id,
+            )
+            shown = {row["rank"] for row in admitted} & set(self._jobs["job"])
             self._condition = f"{JOB} IN ({', '.join(map(str, [0, *shown]))})"
 
     async def size_decimals(self) -> None:

@@ -58,7 +58,7 @@ class Page:
 async def graph_names(read: Read, caller: Clearance) -> list[str]:
     rows = await read(
         "SELECT graph FROM graph_releases r JOIN jobs j ON j.rank = r.job"
-        f" WHERE {caller.admits_job('j')} ORDER BY graph"
+        f" WHERE {caller.admits_all_of('j')} ORDER BY graph"
     )
     return [row["graph"] for row in rows]
 

@@ -120,28 +120,25 @@ class PostgresTransaction(Transaction):
             text.write(part)
 
         with _outages():
-            await self._connection.copy_from_query(
-                sql, *values, output=collect, format="csv", header=True
-            )
+            await self._connection.copy_from_query(sql, *values, output=collect, format="csv")
         return await asyncio.to_thread(_parsed_csv, text.getvalue(), columns)
 
     async def frames(
         self, sql: str, columns: Mapping[str, pl.DataType], *values: object
     ) -> AsyncGenerator[pl.DataFrame]:
-        header = f"{','.join(columns)}\n".encode()
-        text = bytearray(header)
+        text = bytearray()
         ready: asyncio.Queue[bytes] = asyncio.Queue(1)
 
         async def collect(whole_rows: bytes) -> None:
             text.extend(whole_rows)
             if len(text) >= FRAME_BYTES:
                 await ready.put(bytes(text))
-                del text[len(header) :]
+                text.clear()
 
         async def copy() -> None:
             with _outages():
                 await self._connection.copy_from_query(sql, *values, output=collect, format="csv")
-            if len(text) > len(header):
+            if text:
                 await ready.put(bytes(text))
 
         copying = asyncio.create_task(copy())
@@ -177,7 +174,8 @@ def _parsed_csv(text: bytes, columns: Mapping[str, pl.DataType]) -> pl.DataFrame
 
     times = [name for name, kind in columns.items() if kind == pl.Datetime]
     blobs = [name for name, kind in columns.items() if kind == pl.Binary]
-    rows = pl.read_csv(text, schema={**columns, **dict.fromkeys(times + blobs, pl.String())})
+    schema = {**columns, **dict.fromkeys(times + blobs, pl.String())}
+    rows = pl.read_csv(f"{','.join(columns)}\n".encode() + text, schema=schema)
     return rows.with_columns(
         pl.col(times).str.to_datetime("%Y-%m-%d %H:%M:%S%.f+00", time_unit="us", time_zone="UTC"),
         pl.col(blobs).str.strip_prefix("\\x").str.decode("hex"),

@@ -31,8 +31,7 @@ def exported(kind: str) -> Columns:
     """Times first, then names, values, and where the row came from."""
     own = measured(kind)
     names = SERIES if kind == "readings" else SENSOR
-    first = ("time", "start_time", "end_time", "location", "variable")
-    first += ("value",) if kind == "readings" else ()
+    first = ("time", "start_time", "end_time", "location", "variable", "value")
     columns = {**names, **own} if names is SENSOR else {"unit": TEXT, **own, **names}
     leading = {name: columns[name] for name in first if name in columns}
     return {**leading, **columns, **dict.fromkeys(SOURCE, TEXT), "line": pl.Int32()}

@@ -86,7 +86,11 @@ async def _writer(format_name: str, rows: Rows) -> Writer:
             if isinstance(rows, TableRows):
                 await rows.size_decimals()
             return ParquetWriter(rows.columns)
-    return {"geojson": GeoJsonWriter, "gpx": GpxWriter, "rep": RepWriter}[format_name]()
+        case "geojson", _:
+            return GeoJsonWriter()
+        case "gpx", _:
+            return GpxWriter()
+    return RepWriter()
 
 
 async def _chunks(

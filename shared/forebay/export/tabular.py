@@ -51,11 +51,12 @@ class ParquetWriter(Writer):
         self._names = list(columns)
         self._bytes = io.BytesIO()
         self._waiting: list[pl.DataFrame] = []
+        texts = [name for name, type_ in columns.items() if type_ == pl.String]
         self._file = pq.ParquetWriter(
             self._bytes,
             pl.DataFrame(schema=columns).to_arrow().schema,
             compression="zstd",
-            use_dictionary=[name for name, type_ in columns.items() if type_ == pl.String],
+            use_dictionary=texts,  # type: ignore[arg-type]
         )
 
     def write(self, kind: str, rows: pl.DataFrame) -> bytes:

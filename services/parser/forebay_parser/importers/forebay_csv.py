@@ -47,8 +47,8 @@ def _field(name: str, column: int, type_: pl.DataType | None) -> Field:
     if name in _CHOICES:
         field = fields.matching(name, column, *_CHOICES[name])
     elif type_ == TIME:
-        time = pl.when(cell(column).str.contains("^[0-9]{4}-")).then(cell(column))
-        time = time.str.to_datetime("%Y-%m-%dT%H:%M:%S%.fZ", time_unit="us", strict=False)
+        text = pl.when(cell(column).str.contains("^[0-9]{4}-")).then(cell(column))
+        time = text.str.to_datetime("%Y-%m-%dT%H:%M:%S%.fZ", time_unit="us", strict=False)
         problem = "is not a time such as 2024-05-01T12:00:00Z"
         field = Field(name, (column,), time.cast(TIME), "time", problem)
     elif type_ == pl.Float64:

@@ -22,7 +22,7 @@ SELECT r.time, r.value, r.minimum, r.maximum, r.line, j.id AS job_id, j.file,
     CASE WHEN r.quality = 'bad' THEN 'bad' ELSE COALESCE(f.quality, r.quality, 'good') END
         AS quality,
     COALESCE(r.reason || '; ' || f.reason, r.reason, f.reason) AS reason
-FROM (SELECT * FROM readings_rows r WHERE r.series_id = $1 AND {}) r
+FROM ({}) r
 JOIN jobs j ON j.rank = r.job LEFT JOIN flags f ON f.series_id = $1 AND f.time = r.time
 ORDER BY r.time
 """
@@ -74,8 +74,9 @@ async def plot_of(read: Read, caller: Clearance, series_id: int, wanted: PlotFil
     before = await stored.where(f"r.time < $2 ORDER BY r.time DESC LIMIT {NEIGHBOURS}", since)
     after = await stored.where(f"r.time >= $2 ORDER BY r.time LIMIT {NEIGHBOURS}", until)
     most = POINTS_PER_SLICE * wanted.slices
+    # Told the limit, PostgreSQL may expect fewer rows of a new series, and sort them all.
     rows = await stored.where(
-        f"r.time >= $2 AND r.time < $3 ORDER BY r.time LIMIT {most + 1}", since, until
+        f"r.time >= $2 AND r.time < $3 ORDER BY r.time LIMIT (SELECT {most + 1})", since, until
     )
     # After these times the next point is also the next reading.
     firsts = lasts = {row["time"] for row in rows}
@@ -107,10 +108,11 @@ class _Stored:
         self._read = read
         self._id = series_id
         self._visible = visible
+        self._rows = f"FROM readings_rows r WHERE r.series_id = $1 AND {visible}"
 
     async def where(self, clause: str, *values: object) -> list[Row]:
-        sql = _READINGS.format(f"{self._visible} AND {clause}")
-        return await self._read(sql, self._id, *values)
+        rows = f"SELECT * {self._rows} AND {clause}"
+        return await self._read(_READINGS.format(rows), self._id, *values)
 
     async def thinned(self, whole: Slice, count: int) -> tuple[list[Row], list[Picks]]:
         slices = await slices_of(self._read, self._id, whole, count, self._visible)
@@ -131,7 +133,16 @@ class _Stored:
 
     async def _picked(self, picks: dict[Slice, Picks]) -> dict[Any, Row]:
         times = [time for some in picks.values() for time in _times(some)]
-        return {row["time"]: row for row in await self.where("r.time = ANY($2)", times)}
+        if not times:
+            return {}
+        listed = ", ".join(f"(CAST(${n + 2} AS TIMESTAMPTZ))" for n in range(len(times)))
+        # Given ANY or a join, PostgreSQL may read the whole of a series that it has yet to analyse.
+        columns = ", ".join(
+            f"(SELECT r.{name} {self._rows} AND r.time = w.column1) AS {name}"
+            for name in ("job", "line", "value", "minimum", "maximum", "quality", "reason")
+        )
+        sql = _READINGS.format(f"SELECT w.column1 AS time, {columns} FROM (VALUES {listed}) w")
+        return {row["time"]: row for row in await self._read(sql, self._id, *times)}
 
 
 def _times(picks: Picks) -> set[Any]:

@@ -11,6 +11,7 @@ from pathlib import Path
 from benchmarks.cases import CASES, Bench
 from benchmarks.graph_cases import GRAPH_CASES
 from benchmarks.job_list_cases import JOB_LIST_CASES
+from benchmarks.output_cases import EXPORT_CASES
 from benchmarks.plot_cases import PLOT_CASES
 from benchmarks.table_cases import TABLE_CASES
 from deploy.throwaway.postgres import Postgres
@@ -24,7 +25,14 @@ def main() -> None:
     print(f"{os.cpu_count()} cores, {platform.machine()}; medians of {options.runs} runs\n")
     print("| Work | Forebay, s | Beside | s | Ratio |\n|---|--:|---|--:|--:|")
     with Postgres.create() as postgres:
-        for case in [*CASES, *TABLE_CASES, *GRAPH_CASES, *JOB_LIST_CASES, *PLOT_CASES]:
+        for case in [
+            *CASES,
+            *TABLE_CASES,
+            *GRAPH_CASES,
+            *JOB_LIST_CASES,
+            *PLOT_CASES,
+            *EXPORT_CASES,
+        ]:
             if options.only and not any(word in case.name for word in options.only):
                 continue
             runs = []

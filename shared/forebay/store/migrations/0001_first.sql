@@ -132,6 +132,13 @@ CREATE TABLE changes (
 ) /* SQLite: STRICT */;
 CREATE INDEX changes_by_job ON changes (job_id);
 
+-- Browsers that are signed in. Nothing here can be turned into a cookie.
+CREATE TABLE sign_ins (
+    id TEXT PRIMARY KEY,            -- a digest of the cookie together with its token's digest
+    token TEXT NOT NULL,            -- its name
+    expires_at TIMESTAMPTZ NOT NULL
+) /* SQLite: STRICT */;
+
 CREATE TABLE privacies (
     name TEXT PRIMARY KEY,
     level INTEGER NOT NULL

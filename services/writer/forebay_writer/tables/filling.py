@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import json
 from dataclasses import dataclass, field
 
 import polars as pl
@@ -95,7 +96,7 @@ class Filling:
             count -= await self._insert(table, rows, is_new=is_new, has_key=has_key)
         if not self.entry.dry_run and not self.findings.error_count:
             await indexes.add_indexes(store, table, indexed, layout.indexed, self.findings)
-        await self._record(target, count, await asyncio.to_thread(rows.last_line))
+        await self._record(target, layout, count, await asyncio.to_thread(rows.last_line))
         return table
 
     async def _loads(self, table: MadeTable | None) -> tuple[list[Row], int]:
@@ -172,7 +173,7 @@ class Filling:
         rows = rows.with_columns(job=pl.lit(self.entry.rank, pl.Int64), table_id=pl.lit(table.id))
         await self.transaction.insert("set_aside_rows", rows)
 
-    async def _record(self, target: Target, count: int, last_line: int) -> None:
+    async def _record(self, target: Target, layout: Layout, count: int, last_line: int) -> None:
         transaction, table = self.transaction, target.table
         declared = await transaction.user_tables().declared(table)
         for column in table.columns:
@@ -183,6 +184,7 @@ class Filling:
         for job in await jobs_in(transaction, table) if is_renamed else ():
             await recount(transaction, job)
         await transaction.execute(
-            "INSERT INTO table_loads VALUES ($1, $2, $3, $4, $5, $6)",
+            "INSERT INTO table_loads VALUES ($1, $2, $3, $4, $5, $6, $7)",
             *(self.entry.rank, table.id, count, last_line, target.inputs, target.reading),
+            json.dumps(sorted({name for part in layout.positions for name in part})),
         )

@@ -522,6 +522,7 @@ CREATE TABLE table_loads (
     last_line BIGINT NOT NULL,
     inputs TEXT NOT NULL,           -- a digest of what the rows depend on besides the bytes
     reading TEXT NOT NULL,          -- a digest of its columns' titles, types and spellings
+    column_names TEXT NOT NULL,     -- the unedited names of the columns that it has
     PRIMARY KEY (job, table_id)
 ) /* SQLite: STRICT */;
 CREATE INDEX table_loads_by_table ON table_loads (table_id, job);

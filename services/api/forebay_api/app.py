@@ -23,7 +23,7 @@ from forebay_api import (
     upload_groups,
 )
 from forebay_api.console_files import add_console
-from forebay_api.guard import Guard
+from forebay_api.guard import UNAVAILABLE, Guard
 from forebay_api.routing import problems
 from forebay_api.tables import endpoints as tables
 from forebay_api.tracks import endpoints as tracks
@@ -49,9 +49,7 @@ _CODES: dict[type[Exception], int] = {ForbiddenError: 403, NotFoundError: 404, W
 
 async def _refuse(request: Request, problem: Exception) -> JSONResponse:
     if is_outage(problem):
-        # The cause may name hosts and paths, and /healthz is open to all.
-        detail = "The database, disk or a service is unavailable. Try again shortly."
-        return JSONResponse({"detail": detail}, 503, {"Retry-After": "5"})
+        return JSONResponse({"detail": UNAVAILABLE.detail}, 503, UNAVAILABLE.headers)
     if not isinstance(problem, UsageError):
         raise problem
     return JSONResponse({"detail": str(problem)}, _CODES.get(type(problem), 400))

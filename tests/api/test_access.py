@@ -14,6 +14,8 @@ from forebay.tokens import digest_of
 from forebay_api.app import create_app
 from forebay_cli.main import main
 from tests.api.test_api import BARE_TABLE, client_of, upload
+from tests.api.test_series import GRID
+from tests.graph_storage.releases import released
 from tests.harness import embedded, gauge, in_background, track
 
 OWNER = "0123456789abcdef"
@@ -139,6 +141,24 @@ async def test_a_browser_signs_in_and_out_behind_a_tls_proxy(idle):
         assert (await client.get("/jobs", headers={"Cookie": cookie})).status_code == 401
 
 
+async def test_a_sign_in_holds_for_every_process_that_has_its_token(tmp_path, db_target):
+    def process(name, tokens):
+        return embedded(tmp_path / name, db_target, working=False, tokens=tokens)
+
+    renewed = [{**TOKENS[0], "sha256": digest_of("another")}]
+    async with process("a", TOKENS) as one, client_of(one) as first:
+        await first.post("/session", json={"token": "guest"})
+        cookies = dict(first.cookies)
+        for tokens, code in [(TOKENS, 200), (TOKENS[1:], 401), (renewed, 401)]:
+            async with process("b", tokens) as other, client_of(other) as second:
+                second.cookies = cookies
+                assert (await second.get("/jobs")).status_code == code
+        async with client_of(one) as second:
+            second.cookies = cookies
+            await second.delete("/session")
+        assert (await first.get("/jobs")).status_code == 401
+
+
 @pytest.mark.parametrize("token", [None, OWNER])
 async def test_other_web_sites_cannot_use_a_visitors_browser(tmp_path, token):
     link = {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "document"}
@@ -152,7 +172,7 @@ async def test_other_web_sites_cannot_use_a_visitors_browser(tmp_path, token):
             (link, 200, 403),
             ({"Origin": "http://127.0.0.1:8000"}, 200, 404),
             ({"Sec-Fetch-Site": "same-origin", "Origin": "https://proxy.example"}, 200, 404),
-            ({"Host": "rebound.example"}, *((200, 404) if token else (403, 403))),
+            ({"Host": "rebound.example", **bearing(OWNER)}, *((200, 404) if token else (403, 403))),
         ]:
             read = await client.get("/jobs", headers=headers)
             written = await client.post("/jobs/1/answers", json={"answers": {}}, headers=headers)
@@ -184,11 +204,18 @@ def zipped(name, text):
 async def everything_read(forebay, secret, jobs):
     """The path and text of every GET, with the ids of things hidden and shown."""
     tables = await forebay.db.read("SELECT id, sql_name FROM made_tables")
+    async with client_with(forebay, OWNER) as owner:
+        grids = (await owner.get("/grids")).json()["items"]
     ids, kinds = [job.id for job in jobs], ["states", "comments", "readings"]
-    in_paths = {"job_id": ids, "table_id": [*kinds, *(table["id"] for table in tables)]}
+    in_paths = {
+        "job_id": ids,
+        "table_id": [*kinds, "graph-toy", *(table["id"] for table in tables)],
+        "grid_id": [grid["id"] for grid in grids],
+    }
     in_queries = {
         "job": ids,
         "kind": kinds,
+        "graph": ["toy"],
         "track": ["states-1", "states-2"],
         "table": [table["sql_name"] for table in tables],
     }
@@ -198,10 +225,11 @@ async def everything_read(forebay, secret, jobs):
             taken = {one["name"] for one in operation.get("parameters", [])}
             queries = [{key: one} for key in taken & in_queries.keys() for one in in_queries[key]]
             names = next((in_paths[key] for key in taken if key in in_paths), "123")
-            addresses = {re.sub(r"\{.*?\}", name, path) for name in names if method == "get"}
+            addresses = {re.sub(r"\{.*?\}", str(name), path) for name in names if method == "get"}
             for address, query in itertools.product(addresses, [{}, *queries]):
                 reply = await client.get(address, params=query)
                 assert reply.status_code < 500, address
+                assert secret != "guest" or reply.headers.get("content-type") != "image/png"
                 asked = [*address.split("/"), *query.values()]
                 text = reply.text.lower()
                 # A refusal may repeat the id that was asked for.
@@ -227,9 +255,19 @@ async def test_a_public_token_sees_no_trace_of_private_files(tmp_path, db_target
             (f"{MARKER}.mixed", mixed, public),
             (f"{MARKER}.zip", zipped("in.mixed", f"{mixed}Public more\n"), public),
         ]
+        files[:0] = [
+            (
+                f"{MARKER}.asc",
+                GRID.format(7654321),
+                {"variable": MARKER, "time": "2024-05-01T00:00Z"},
+            ),
+            ("more.csv", f"n,{MARKER}\n1,2\n", {"domain": "t", "table": "both"}),
+        ]
         hidden = [await forebay.ingest(name, text, **given) for name, text, given in files]
-        expected = [*["committed"] * 4, "rejected", "held", "committed", "committed"]
+        hidden.insert(6, await released(forebay, [("ex:a", "ex:likes", f"ex:{MARKER}")]))
+        expected = [*["committed"] * 7, "rejected", "held", "committed", "committed"]
         assert [job.status for job in hidden] == expected, [job.errors for job in hidden]
+        await forebay.ingest("some.csv", "n\n3\n", domain="t", table="both", **public)
         await forebay.ingest("weir.csv", gauge((0, 1)), **public)
         await forebay.ingest("bad.rep", track((0, 1), (1, "deep")), **public)
         # The last two have Public rows, which name their job.
@@ -238,15 +276,18 @@ async def test_a_public_token_sees_no_trace_of_private_files(tmp_path, db_target
             assert not [trace for trace in traces if trace in text], path
         found = {p for p, text in await everything_read(forebay, "auditor", []) if MARKER in text}
         assert {"/jobs", "/platforms", "/feeds", "/aggregates", "/series", "/export"} <= found
+        assert {"/grids/{grid_id}", "/tables", "/tables/{table_id}/rows"} <= found
         async with client_with(forebay, "guest") as guest:
             listed = (await guest.get("/jobs")).json()["items"]
-            assert [job["file"] for job in listed] == ["bad.rep", "weir.csv"]
-            assert (await guest.get("/jobs/summary")).json()["total"] == 2
+            assert [job["file"] for job in listed] == ["bad.rep", "weir.csv", "some.csv"]
+            assert (await guest.get("/jobs/summary")).json()["total"] == 3
+            both = await guest.get("/export", params={"table": "t.both"})
+            assert [line[:2] for line in both.text.splitlines()] == ["n,", "3,"]
             days = (await guest.get("/aggregates", params={"period": "day"})).json()["items"]
             assert [(day["location"], day["count"]) for day in days] == [("weir", 1)]
         async with client_with(forebay, "staff") as staff:
-            assert (await staff.get(f"/jobs/{hidden[1].id}")).status_code == 404
-            assert (await staff.get(f"/jobs/{hidden[3].id}")).json()["privacy"] == "Private"
+            assert (await staff.get(f"/jobs/{hidden[3].id}")).status_code == 404
+            assert (await staff.get(f"/jobs/{hidden[5].id}")).json()["privacy"] == "Private"
 
 
 async def test_a_limited_token_follows_its_upload_and_changes_nothing_hidden(tmp_path):
@@ -270,6 +311,10 @@ async def test_a_limited_token_follows_its_upload_and_changes_nothing_hidden(tmp
         asking = await sent("d.rep", track((0, 1)))
         assert (asking["status"], MARKER in str(asking)) == ("held", False)
 
+        await forebay.ingest("rows.csv", "n\n1\n", domain="t")
+        for text in ("n\n2\n", "n\n3\n"):
+            assert (await sent("rows.csv", text, domain="own"))["status"] == "committed"
+
         held = await sent("e.csv", BARE_TABLE, folder=f"{MARKER}s")
         answers = f"/jobs/{held['id']}/answers"
         for reply, code in [
@@ -286,6 +331,8 @@ async def test_a_limited_token_follows_its_upload_and_changes_nothing_hidden(tmp
             (await sender.post(f"/jobs/{stored.id}/answers", json={"answers": {}}), 404),
             (await sender.post(f"/jobs/{stored.id}/retry"), 404),
             (await sender.post(f"/jobs/{stored.id}/undo"), 404),
+            (await upload(sender, "rows.csv", "n\n2\n", domain="T"), 403),
+            (await sender.post(answers, json={"answers": {"domain": "t", "table": "rows"}}), 403),
             (await sender.patch("/platforms/1", json={"privacy": "Public"}), 403),
             (await sender.post(answers, json={"answers": {"timezone": "UTC"}}), 202),
         ]:

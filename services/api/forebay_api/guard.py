@@ -9,10 +9,15 @@ from fastapi.responses import JSONResponse
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from forebay.errors import OutageError
 from forebay.settings import Settings
 from forebay_api.keys import Keys
 
 MAX_BODY_BYTES = 1 << 20
+#: Without the cause, which may name hosts and paths.
+UNAVAILABLE = HTTPException(
+    503, "The database, disk or a service is unavailable. Try again shortly.", {"Retry-After": "5"}
+)
 
 _PROBES = ("/healthz", "/livez", "/readyz")
 _CONSOLE = re.compile(r"/|/console/.*")
@@ -45,7 +50,7 @@ class Guard:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope)
-        request.state.keys, request.state.token = self._keys, self._keys.token_of(request)
+        request.state.keys = self._keys
         limit = MAX_BODY_BYTES + (self._max_file_bytes if _UPLOADS.fullmatch(scope["path"]) else 0)
         too_large = HTTPException(413, f"The request is larger than {limit:,} bytes.")
         received = 0
@@ -65,7 +70,7 @@ class Guard:
                     headers.setdefault(name, value)
             await send(message)
 
-        refusal = self._refusal(request)
+        refusal = await self._refusal(request)
         if not refusal and int(request.headers.get("content-length", 0)) > limit:
             refusal = too_large
         app = self._app
@@ -73,7 +78,7 @@ class Guard:
             app = JSONResponse({"detail": refusal.detail}, refusal.status_code, refusal.headers)
         await app(scope, counted, with_headers)
 
-    def _refusal(self, request: Request) -> HTTPException | None:
+    async def _refusal(self, request: Request) -> HTTPException | None:
         path, is_read = request.scope["path"], request.method in _READS
         if is_read and path in _PROBES:
             return None
@@ -84,6 +89,10 @@ class Guard:
             return HTTPException(403, "Requests from other web sites are refused.")
         if path == "/session" or (is_read and _CONSOLE.fullmatch(path)):
             return None
+        try:
+            request.state.token = await self._keys.token_of(request.app.state.runtime.db, request)
+        except OutageError:
+            return UNAVAILABLE
         if request.state.token is None:
             message = "Sign in, or send a token as 'Authorization: Bearer TOKEN'."
             return HTTPException(401, message, {"WWW-Authenticate": "Bearer"})

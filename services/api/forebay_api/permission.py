@@ -3,12 +3,16 @@
 from collections.abc import Mapping
 
 from forebay.clearance import DEFAULT_PRIVACY, Clearance
-from forebay.errors import ForbiddenError
+from forebay.errors import ForbiddenError, UsageError
 from forebay.folders import Folder
+from forebay.jobs import Status
 from forebay.ledger.entry import Entry
 from forebay.ledger.resume import held_jobs, settings_for
 from forebay.privacies import Privacies
 from forebay.runtime import Runtime
+from forebay.tables.names import domain_name
+
+_TARGET = ("domain", "table")
 
 
 async def check_allowed(
@@ -17,8 +21,10 @@ async def check_allowed(
     """For an answer or a retry of a job that the caller sees."""
     if caller.level is None:
         return
-    present = (await settings_for(runtime, entry)).get("privacy")
-    await _check_privacy(runtime, caller, given, present)
+    present = await settings_for(runtime, entry)
+    await _check_privacy(runtime, caller, given, present.get("privacy"))
+    if entry.status != Status.COMMITTED or given.keys() & _TARGET:
+        await _spare_hidden_tables(runtime, caller, {**present, **given}, entry.folder_settings)
     if "on_conflict" in given:
         await _spare_hidden_values(runtime, caller, given)
 
@@ -29,7 +35,9 @@ async def allowed_for_upload(
     """The settings that the upload goes on with."""
     if caller.level is None:
         return given
-    await _check_privacy(runtime, caller, given, folder.settings.get("privacy") if folder else None)
+    of_folder = folder.settings if folder else {}
+    await _check_privacy(runtime, caller, given, of_folder.get("privacy"))
+    await _spare_hidden_tables(runtime, caller, of_folder | given, of_folder)
     return given | await _spare_hidden_values(runtime, caller, given)
 
 
@@ -45,7 +53,7 @@ async def check_allowed_for_folder(
     reached = [one.id for one in held if one.answers_folder == entry.answers_folder]
     sql = f"SELECT 1 FROM jobs j WHERE id = ANY($1) AND NOT {caller.admits_job('j')} LIMIT 1"
     if (
-        "privacy" in given
+        given.keys() & {"privacy", *_TARGET}
         or not privacies.admit(caller, of_folder)
         or await runtime.db.read(sql, reached)
     ):
@@ -64,6 +72,31 @@ async def _check_privacy(
     is_lower = privacies.level(str(given["privacy"]).strip()) < privacies.level(present)
     if is_lower and privacies.knows(present) and not privacies.admit(caller, present):
         raise ForbiddenError(f"The file's privacy is {present}, which this token cannot lower.")
+
+
+async def _spare_hidden_tables(
+    runtime: Runtime,
+    caller: Clearance,
+    settings: Mapping[str, object],
+    of_folder: Mapping[str, str],
+) -> None:
+    """Which tables a file fills is not known until it is read, so all of its domain count."""
+    # A folder that gathers files in one table is there to be added to.
+    is_gathered = all(key in of_folder and settings[key] == of_folder[key] for key in _TARGET)
+    if "domain" not in settings or is_gathered:
+        return
+    try:
+        domain = domain_name(str(settings["domain"]))
+    except ValueError as fault:
+        raise UsageError(f"Bad value for domain: {fault}.") from None
+    if await runtime.db.read(
+        "SELECT 1 FROM jobs j WHERE domain = $1 AND status = 'committed'"
+        f" AND {caller.admits_job('j')} IS NOT TRUE LIMIT 1",
+        domain,
+    ):
+        raise ForbiddenError(
+            "That could change tables above this token's privacy. Use another domain."
+        )
 
 
 async def _spare_hidden_values(

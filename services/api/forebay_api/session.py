@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 from forebay.privacies import clearance_of
 from forebay.runtime import Runtime
 from forebay.tokens import Token
-from forebay_api.keys import SESSION_SECONDS, Keys
+from forebay_api.keys import SESSION_SECONDS, Keys, cookie_name
 from forebay_api.routing import Forebay, problems
 
 router = APIRouter()
@@ -27,7 +27,8 @@ class Session(BaseModel):
 @router.get("/session")
 async def session(runtime: Forebay, request: Request) -> Session:
     """What the caller may do. It needs no token."""
-    return await _described(runtime, request.state.keys, request.state.token)
+    keys: Keys = request.state.keys
+    return await _described(runtime, keys, await keys.token_of(runtime.db, request))
 
 
 @router.post("/session", responses=problems(400))
@@ -37,12 +38,12 @@ async def sign_in(runtime: Forebay, request: Request, response: Response, given:
     if not (token := keys.token_for(given.token)):
         raise HTTPException(401, "That token is not known.", {"WWW-Authenticate": "Bearer"})
     described = await _described(runtime, keys, token)
-    keys.sign_out(request)
+    await keys.sign_out(runtime.db, request)
     # Behind a proxy, only the browser knows that it speaks TLS.
     is_secure = request.headers.get("origin", str(request.url)).startswith("https:")
     response.set_cookie(
-        keys.cookie,
-        keys.sign_in(token),
+        cookie_name(request),
+        await keys.sign_in(runtime.db, token),
         max_age=SESSION_SECONDS,
         secure=is_secure,
         httponly=True,
@@ -54,9 +55,9 @@ async def sign_in(runtime: Forebay, request: Request, response: Response, given:
 @router.delete("/session")
 async def sign_out(runtime: Forebay, request: Request, response: Response) -> Session:
     keys: Keys = request.state.keys
-    keys.sign_out(request)
-    response.delete_cookie(keys.cookie, httponly=True, samesite="strict")
-    return await _described(runtime, keys, keys.token_of(request))
+    await keys.sign_out(runtime.db, request)
+    response.delete_cookie(cookie_name(request), httponly=True, samesite="strict")
+    return await session(runtime, request)
 
 
 async def _described(runtime: Runtime, keys: Keys, token: Token | None) -> Session:

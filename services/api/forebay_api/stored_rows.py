@@ -42,7 +42,7 @@ class Scope:
         if self.caller.level is None:
             return "TRUE"
         # A grown file is as private as its last version.
-        admitted = self.caller.admits("COALESCE(last.privacy, last.expected_privacy)")
+        admitted = self.caller.admits("last.privacy")
         return (
             f"{rank} IN (SELECT k.rank FROM jobs k JOIN jobs last ON last.chain = k.chain"
             f" WHERE last.status = 'committed' AND {admitted})"

@@ -69,7 +69,7 @@ async def _chosen(
     sql_name = await sql_name_of(db.read, wanted.table, caller)
     try:
         async with db.scan(sql_name) as scan:
-            table = await TableRows.find(scan, sql_name)
+            table = await TableRows.find(scan, sql_name, caller)
             await table.choose(wanted.job, caller)
             yield {TABLES: table}
     except RefusedError as refusal:

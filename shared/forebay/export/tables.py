@@ -12,7 +12,7 @@ from forebay.export.sources import looked_up, ranks_of, sources
 from forebay.file_settings import did_you_mean
 from forebay.records import TIME, Columns
 from forebay.store.database import Read, Transaction
-from forebay.tables.made import JOB, LINE, PART, MadeTable, find_tables
+from forebay.tables.made import JOB, LINE, PART, MadeTable, find_tables, hide_columns
 from forebay.tables.names import quoted
 
 MAX_DIGITS = 38
@@ -61,9 +61,10 @@ class TableRows:
         self._jobs = pl.DataFrame()
 
     @classmethod
-    async def find(cls, scan: Transaction, sql_name: str) -> "TableRows":
+    async def find(cls, scan: Transaction, sql_name: str, caller: Clearance) -> "TableRows":
         for table in await find_tables(scan.execute, "sql_name = $1", sql_name):
             if await scan.user_tables().is_there(table):
+                await hide_columns(scan.execute, table, caller)
                 return cls(scan, table)
         raise NotFoundError(f"The table {sql_name} has been dropped.")
 

@@ -1,7 +1,10 @@
 """The record of the tables that Forebay made, and of their columns."""
 
+import json
+
 from pydantic import BaseModel, Field, Json
 
+from forebay.clearance import Clearance
 from forebay.ledger.claims import stored
 from forebay.store.database import Read, Transaction
 from forebay.tables.model import ColumnType
@@ -70,6 +73,19 @@ async def find_tables(read: Read, condition: str, *values: object) -> list[MadeT
         columns = [MadeColumn(**column) for column in await read(sql, row["id"])]
         tables.append(MadeTable(**row, columns=columns))
     return tables
+
+
+async def hide_columns(read: Read, table: MadeTable, caller: Clearance) -> None:
+    """Leave out those that only files above the caller's privacy have."""
+    if caller.level is None:
+        return
+    loads = await read(
+        "SELECT DISTINCT l.column_names FROM table_loads l JOIN jobs j ON j.rank = l.job"
+        f" WHERE l.table_id = $1 AND {caller.admits('j.privacy')}",
+        table.id,
+    )
+    shown = {JOB, LINE, PART}.union(*(json.loads(load["column_names"]) for load in loads))
+    table.columns = [column for column in table.columns if column.unedited_name in shown]
 
 
 async def save_table(transaction: Transaction, table: MadeTable) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from forebay.errors import NotFoundError, WrongStateError
 from forebay.jobs import printable
 from forebay.store.database import Read, Transaction
-from forebay.tables.made import JOB, LINE, MadeTable, find_tables
+from forebay.tables.made import JOB, LINE, MadeTable, find_tables, hide_columns
 from forebay.tables.names import quoted
 from forebay_api.stored_rows import Scope
 from forebay_api.tables.model import TableColumn, TableSummary
@@ -82,6 +82,8 @@ async def _tables(read: Read, scope: Scope, only: str = "") -> list[tuple[MadeTa
     )
     counts = {load["table_id"]: load["count"] for load in loads}
     tables = await find_tables(read, "id = ANY($1)", list(counts))
+    for table in tables:
+        await hide_columns(read, table, scope.caller)
     return [(table, counts[table.id]) for table in sorted(tables, key=lambda one: one.domain)]
 
 

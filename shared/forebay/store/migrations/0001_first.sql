@@ -71,6 +71,7 @@ CREATE TABLE jobs (
 CREATE INDEX jobs_open ON jobs (rank) WHERE NOT reported;
 CREATE INDEX jobs_by_status ON jobs (status, rank);
 CREATE INDEX jobs_by_folder ON jobs (folder, site, status, changed_at) WHERE NOT dry_run;
+CREATE INDEX jobs_by_arrival ON jobs (folder, site, received_at) WHERE status = 'committed';
 CREATE INDEX jobs_by_origin ON jobs (origin, rank);
 CREATE INDEX jobs_pruning ON jobs (rank) WHERE pruning;
 CREATE INDEX jobs_by_sha256 ON jobs (sha256);

@@ -175,6 +175,13 @@ async def test_a_retried_grown_file_does_not_override_a_correction(forebay):
     assert await forebay.levels() == [(0, 7), (1, 2)]
 
 
+async def test_a_correction_by_retry_holds_when_the_file_grows(forebay):
+    job = await forebay.ingest("a.csv", LOCAL, timezone="UTC")
+    await forebay.retry(job, timezone="+01:00")
+    await forebay.ingest("a.csv", LOCAL + "2024-05-01 01:01,weir,2\n")
+    assert await forebay.levels() == [(0, 1), (1, 2)]
+
+
 async def test_by_http_and_by_filter(forebay):
     jobs = [
         await forebay.ingest(f"{name}.csv", LOCAL.replace("weir", name), timezone="UTC")

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from forebay.clearance import Clearance
 from forebay.jobs import KINDS, ON_ITS_WAY, STAGES, Status
 from forebay.ledger.feeds import list_feeds
+from forebay.ledger.queries import IS_LISTED
 from forebay.runtime import Runtime
 from forebay.store.database import Read, as_time
 
@@ -80,7 +81,9 @@ class _Collected(NamedTuple):
 
 
 async def _files(read: Read, visible: str) -> list[Sample]:
-    rows = await read(f"SELECT status, count(*) AS n FROM jobs j WHERE {visible} GROUP BY status")
+    rows = await read(
+        f"SELECT status, count(*) AS n FROM jobs j WHERE {IS_LISTED} AND {visible} GROUP BY status"
+    )
     found = {row["status"]: row["n"] for row in rows}
     return [Sample(Metric.FILES, {"status": status}, found.get(status, 0)) for status in Status]
 

@@ -14,11 +14,20 @@ from forebay.jobs import Job
 from forebay.ledger import revising
 from forebay.ledger.entry import Entry
 from forebay.ledger.queries import JobFilter
+from forebay.ledger.resume import settings_for
 from forebay.runtime import Runtime
 from forebay_api.permission import check_allowed
 from forebay_api.routing import Caller, Forebay, problems, shown_job, visible_entry
 
 MAX_REFUSALS = 100
+
+# Generously, all that an undo may end or bring back: members, versions and their copies.
+_HIDDEN_KIN = """
+WITH own AS (SELECT id FROM jobs WHERE id = $1 OR parent_id = $1 OR origin = $2 OR chain = $3)
+SELECT 1 FROM jobs j WHERE status IN ('committed', 'superseded', 'duplicate') AND NOT dry_run
+AND (id IN (SELECT id FROM own) OR duplicate_of IN (SELECT id FROM own)
+    OR superseded_by IN (SELECT id FROM own))
+AND {} IS NOT TRUE LIMIT 1"""
 
 
 class Retry(BaseModel):
@@ -73,6 +82,9 @@ async def retry(runtime: Forebay, caller: Caller, job_id: str, given: Retry | No
 async def undo(runtime: Forebay, caller: Caller, job_id: str) -> Job:
     """Take the job's rows out, and bring back what they replaced. See its `attempt` meanwhile."""
     entry = await _holder(runtime, caller, job_id)
+    sql = _HIDDEN_KIN.format(caller.admits_job("j"))
+    if caller.level is not None and await runtime.db.read(sql, entry.id, entry.origin, entry.chain):
+        raise ForbiddenError("That could change jobs above this token's privacy.")
     return await shown_job(runtime, caller, await revising.undo(runtime, entry.id, caller.who))
 
 
@@ -80,7 +92,12 @@ async def _retry(
     runtime: Runtime, caller: Clearance, job_id: str, settings: Mapping[str, object]
 ) -> str:
     entry = await _holder(runtime, caller, job_id)
-    await check_allowed(runtime, caller, settings, entry)
+    asked = dict(settings)
+    if asked.keys() - {"privacy"}:
+        # Another location or time zone could put its values in the place of hidden ones.
+        present = await settings_for(runtime, entry)
+        asked.setdefault("on_conflict", present.get("on_conflict", "replace"))
+    await check_allowed(runtime, caller, asked, entry)
     return await revising.retry(runtime, entry.id, settings, caller.who)
 
 

@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field
 
 from forebay.clearance import DEFAULT_PRIVACY, Clearance
 from forebay.jobs import NEEDS_ATTENTION, Status
+from forebay.ledger.queries import IS_LISTED
 from forebay.privacies import Privacies
 from forebay.runtime import Runtime
 from forebay.settings_file import INBOX
@@ -30,7 +31,7 @@ async def summary_for(runtime: Runtime, caller: Clearance) -> Summary:
     settings, privacies = runtime.settings, await Privacies.of(runtime.db.read)
     rows = await runtime.db.read(
         f"SELECT status, folder, count(*) AS count FROM jobs j WHERE {caller.admits_job('j')}"
-        " GROUP BY 1, 2"
+        f" AND {IS_LISTED} GROUP BY 1, 2"
     )
     statuses = Counter(dict.fromkeys(Status, 0))
     for row in rows:

@@ -25,7 +25,12 @@ FETCH_GRACE = timedelta(minutes=1)
 _STORED = (Status.COMMITTED, Status.DUPLICATE)
 _LATEST = (
     "SELECT * FROM jobs j WHERE folder = $1 AND site = $2 AND status = $3 AND NOT dry_run"
-    " AND {} ORDER BY changed_at DESC LIMIT 1"
+    " AND attempt_of IS NULL AND {} ORDER BY changed_at DESC LIMIT 1"
+)
+# The job that ended last may be an old one that was retried or answered.
+_NEWEST_DATA = (
+    "SELECT * FROM jobs j WHERE folder = $1 AND site = $2 AND status = 'committed'"
+    " AND {} ORDER BY received_at DESC LIMIT 1"
 )
 
 
@@ -99,12 +104,11 @@ async def _last_of_each_status(
     db: Database, site: str, folder: Folder, caller: Clearance
 ) -> list[Job]:
     """One step into the index for each, however many jobs there are."""
-    latest = [
-        Entry(**row)
-        for status in (*_STORED, *NEEDS_ATTENTION)
-        for row in await db.read(_LATEST.format(caller.admits_job("j")), folder.name, site, status)
-    ]
-    return await jobs_as_seen(db.read, latest, caller)
+    visible = caller.admits_job("j")
+    rows = await db.read(_NEWEST_DATA.format(visible), folder.name, site)
+    for status in (*_STORED, *NEEDS_ATTENTION):
+        rows += await db.read(_LATEST.format(visible), folder.name, site, status)
+    return await jobs_as_seen(db.read, [Entry(**row) for row in rows], caller)
 
 
 def _add_state(feed: Feed, state: SourceState, source: Source | None, now: datetime) -> None:

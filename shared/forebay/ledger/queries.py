@@ -16,6 +16,8 @@ MAX_PAGE_SIZE = 1000
 MIN_ID_SEARCH = 6
 
 _IN_NEED = ", ".join(f"'{status}'" for status in NEEDS_ATTENTION)
+#: A condition on `jobs j`. Until an attempt needs attention, its job stands for it.
+IS_LISTED = f"(j.attempt_of IS NULL OR j.status IN ({_IN_NEED}))"
 
 
 class JobFilter(BaseModel):
@@ -66,7 +68,7 @@ def job_conditions(wanted: JobFilter, caller: Clearance = UNLIMITED) -> tuple[st
     }
     given = {sql: value for sql, value in conditions.items() if value not in (None, "")}
     numbered = (sql.format(f"${number}") for number, sql in enumerate(given, start=1))
-    return " AND ".join([*numbered, caller.admits_job("j")]), list(given.values())
+    return " AND ".join([*numbered, IS_LISTED, caller.admits_job("j")]), list(given.values())
 
 
 async def list_entries(

@@ -165,6 +165,9 @@ async def todays_settings(
     if not answers:
         # Only the command that asked for it may replace a table, not a retry long after.
         settings_now.pop("reset", None)
+    if entry.attempt_of or entry.status in (Status.COMMITTED, Status.UNDONE):
+        # As answers, corrections pass on to the grown file, which would otherwise revert them.
+        earlier_answers |= {key: settings[key] for key in settings.keys() - {"reset", "edits"}}
     return {
         "folder_settings": folder.settings if folder else entry.folder_settings,
         "settings": settings_now,

@@ -7,6 +7,7 @@ from functools import partial
 
 from forebay.errors import UsageError
 from forebay.events import Topic
+from forebay.jobs import Status
 from forebay.logs import about
 from forebay.runtime import Runtime, log
 from forebay.settings import Settings
@@ -48,6 +49,7 @@ async def run_once(settings: Settings, as_json: bool) -> int:
             raise UsageError(f"The folder {folder.name!r} is not there: {folder.path}")
     async with assembly.open_bus(settings) as bus, assembly.open_runtime(settings, bus) as runtime:
         follower = Follower(runtime, as_json, asks=False)
+        follower.wanted += (Status.UNDONE,)
         sql = "SELECT id FROM jobs WHERE NOT reported AND site = $1 ORDER BY rank"
         for left_over in await runtime.db.read(sql, runtime.blobs.site):
             follower.add(left_over["id"])

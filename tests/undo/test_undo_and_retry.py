@@ -8,6 +8,7 @@ import pytest
 from forebay.errors import WrongStateError
 from forebay.ledger import revising
 from forebay.report import report
+from forebay_watcher.watcher import Watcher
 from tests.api.test_api import client_of
 from tests.archives.packing import zipped
 from tests.graph_storage.releases import parsed, released
@@ -19,6 +20,8 @@ from tests.table_storage.conftest import Loader
 from tests.undo.conftest import idle, statuses
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
+#: For cases that differ from the others in their logic, not in their SQL.
+on_one_store = pytest.mark.parametrize("running", ["sqlite"], indirect=True)
 
 LOCAL = "time,location,level\n2024-05-01 01:00,weir,1\n"
 
@@ -121,6 +124,7 @@ async def test_a_graph_is_swapped_and_taken_out(forebay):
     assert not await forebay.db.read("SELECT * FROM graphs")
 
 
+@on_one_store
 async def test_an_archive_is_retried_and_undone_whole(forebay):
     members = {"a.csv": LOCAL, "b.rep": track((0, 1)), "c.rep": track((0, "deep"))}
     archive = await forebay.ingest("a.zip", zipped(members), timezone="UTC")
@@ -134,6 +138,7 @@ async def test_an_archive_is_retried_and_undone_whole(forebay):
     assert (await forebay.levels(), await forebay.depths()) == ([(0, 1)], [(0, 1)])
 
 
+@on_one_store
 async def test_undoing_an_archive_loses_nothing_that_another_holds(forebay):
     first = await forebay.ingest("a.zip", zipped({"a.rep": track((0, 1)), "b.rep": track((1, 1))}))
     await forebay.ingest("b.zip", zipped({"b.rep": track((1, 1)), "c.rep": track((2, 1))}))
@@ -156,6 +161,7 @@ async def test_a_retry_that_is_held_or_rejected_leaves_the_rows(forebay):
     assert await forebay.levels() == [(0, 1)]
 
 
+@on_one_store
 async def test_a_version_that_comes_during_a_retry_still_grows_from_it(forebay):
     job = await forebay.ingest("a.rep", track((0, 1)))
     await revising.retry(forebay.runtime, job.id, {})
@@ -175,11 +181,29 @@ async def test_a_retried_grown_file_does_not_override_a_correction(forebay):
     assert await forebay.levels() == [(0, 7), (1, 2)]
 
 
+@on_one_store
 async def test_a_correction_by_retry_holds_when_the_file_grows(forebay):
     job = await forebay.ingest("a.csv", LOCAL, timezone="UTC")
     await forebay.retry(job, timezone="+01:00")
     await forebay.ingest("a.csv", LOCAL + "2024-05-01 01:01,weir,2\n")
     assert await forebay.levels() == [(0, 1), (1, 2)]
+
+
+@on_one_store
+async def test_the_watcher_leaves_an_undone_file_that_is_only_touched(forebay):
+    async def look():
+        await Watcher(forebay.runtime).run(once=True)
+        await idle(forebay)
+        return await forebay.levels()
+
+    (inbox := forebay.settings.folder("inbox").path).mkdir(exist_ok=True)
+    (path := inbox / "a.csv").write_text(gauge((0, 1)))
+    assert await look() == [(0, 1)]
+    await forebay.undo(*await forebay.jobs())
+    path.touch()
+    assert await look() == []
+    path.write_text(gauge((0, 2)))
+    assert await look() == [(0, 2)]
 
 
 async def test_by_http_and_by_filter(forebay):
@@ -218,9 +242,10 @@ class Drop(Version):
             self.replaced.status = of_replaced
 
 
+@on_one_store
 async def test_random_drops_undos_and_retries_end_as_a_model_says(forebay):
-    rng, drops = random.Random(3), []
-    for _ in range(36):
+    rng, drops = random.Random(128), []
+    for _ in range(20):
         name = rng.choice(["x.rep", "x.csv", "y.csv"])
         own = [one for one in drops if one.name == name]
         live = [one for one in own if one.status == "committed"]

@@ -17,7 +17,7 @@ from forebay.ledger.claims import one_error, stored
 from forebay.ledger.companion_jobs import absorb_lone, go_on_with, listed
 from forebay.ledger.entry import Entry
 from forebay.ledger.queries import find_entry
-from forebay.runtime import Runtime
+from forebay.runtime import Runtime, log
 from forebay.store.database import Transaction
 
 #: An archive leaves so many ranks free below its own. Its members then rank as it was received,
@@ -75,6 +75,8 @@ async def receive(runtime: Runtime, arrival: Arrival, taken: Snapshot | Refusal)
         return previous
     if previous and snapshot and await _completes(runtime, arrival, snapshot, previous):
         return await find_entry(runtime.db, previous.id)
+    if previous and snapshot and await _stays_undone(runtime, arrival, snapshot, previous):
+        return None
     grown = await starts_with(runtime, taken, previous)
     columns = columns_of(runtime, job_id, arrival, taken)
     columns["answers"] = inherited_answers(previous, grown, arrival)
@@ -161,6 +163,26 @@ async def _completes(runtime: Runtime, arrival: Arrival, snapshot: Snapshot, hel
         absorbed = await absorb_lone(transaction, held, arrival.companions)
     await _clear_up(runtime, [snapshot.name, *spare], absorbed)
     await runtime.announce(held.id, Status.RECEIVED)
+    return True
+
+
+async def _stays_undone(
+    runtime: Runtime, arrival: Arrival, snapshot: Snapshot, previous: Entry
+) -> bool:
+    """If it is an undone file that was only touched or written over with the same bytes."""
+    beside = snapshot.companions.values()
+    is_same = (
+        previous.status == Status.UNDONE
+        and previous.sha256 == snapshot.sha256
+        and {one.sha256 for one in previous.companions} == {one.sha256 for one in beside}
+        and previous.folder_settings == (arrival.folder.settings if arrival.folder else {})
+    )
+    if not (is_same and arrival.signature):
+        return False
+    async with runtime.db.transaction() as transaction:
+        await _is_news(runtime, transaction, arrival, previous.id)
+    await _clear_up(runtime, [snapshot.name, *(one.name for one in beside)], [])
+    log.warning("%s stays undone. To load it: forebay retry %s", previous.file, previous.id)
     return True
 
 

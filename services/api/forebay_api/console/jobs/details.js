@@ -6,7 +6,17 @@ import { card, el, facts, formatDuration, formatNumber, formatSize, formatTime, 
 import { countOf, jobLink, statusBadge, storedKinds, tally, toneOf } from "./wording.js";
 
 const STAGES = { parsing: "Parse", validating: "Validate", writing: "Write" };
-const PAGES = { states: "tracks", contacts: "tracks", geometries: "tracks", readings: "series", grids: "grids" };
+const MAP = ["tracks", "Show on the map"];
+const ROWS = ["tables", "Show rows"];
+const PAGES = {
+  states: MAP,
+  contacts: MAP,
+  geometries: MAP,
+  readings: ["series", "Show series"],
+  grids: ["grids", "Show grids"],
+  comments: ["tables/comments", "Show rows"],
+  activations: ["tables/activations", "Show rows"],
+};
 const NOTABLE_WAIT_SECONDS = 1;
 
 const seconds = (from, to) => Math.max(0, (new Date(to) - new Date(from)) / 1000);
@@ -29,12 +39,12 @@ export const stages = (job) =>
     Object.keys(STAGES).map((name) => stageStep(job, name)),
     job.ended_at && step(toneOf(job.status), job.status, `${formatTime(job.ended_at)} UTC`)));
 
-function storedRow(job, what, page, exported) {
+function storedRow(job, what, [page, label], exported) {
   const link = (name, params, text) =>
     el("a", { class: "button small", href: route(name, { job: job.id, ...params }) }, text);
   return el("div", { class: "row stored" },
     el("strong", {}, what),
-    link(page, {}, `Show ${page}`),
+    link(page, {}, label),
     exported && link("export", exported, "Export"));
 }
 
@@ -44,8 +54,8 @@ export function stored(job) {
   if (job.status !== "committed" || kinds.length + tables.length === 0) return null;
   const exported = (kind) => (kind === "grids" || kind === "triples" ? null : { kind });
   return card("Stored",
-    kinds.map(([kind, count]) => storedRow(job, countOf(kind, count), PAGES[kind] ?? "tables", exported(kind))),
-    tables.map(([name, count]) => storedRow(job, `${plural(count, "row")} in ${name}`, "tables", { table: name })),
+    kinds.map(([kind, count]) => storedRow(job, countOf(kind, count), PAGES[kind] ?? ROWS, exported(kind))),
+    tables.map(([name, count]) => storedRow(job, `${plural(count, "row")} in ${name}`, ROWS, { table: name })),
     tally(job.values) && el("small", {}, `Values: ${tally(job.values)}`));
 }
 

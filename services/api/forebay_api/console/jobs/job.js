@@ -24,8 +24,11 @@ function verdict(job) {
   const say = (...words) => notice(toneOf(job.status), words);
   if (!job.ended_at) return say("On its way. ", progressOf(job));
   if (job.duplicate_of) return say("The same as ", jobLink(job.duplicate_of, "an earlier file"), ", so it was not stored twice.");
-  if (job.superseded_by) return say("Replaced by ", jobLink(job.superseded_by, "another version of the file"), ".");
+  if (job.superseded_by) return say("Replaced by ", jobLink(job.superseded_by, "another version of the file"), ". If the file only grew, its older rows still lead here.");
   // An archive's members are stored or not one by one.
+  if (job.archive?.statuses.committed && job.status !== "committed") {
+    return say("Its committed members are stored. Open the others below to see why they are not.");
+  }
   return !job.archive && MEANINGS[job.status] && say(MEANINGS[job.status]);
 }
 
@@ -90,7 +93,7 @@ function jobPage(job, line, signal, refresh) {
         job.unmapped.length > 0 && card("Not in the id map, so not stored", el("p", { class: "findings mono" }, job.unmapped.join(", "))),
         members(job),
         isReadable && session.may_write && teaching(job, signal, refresh),
-        job.pruned_at && notice("", `The file was pruned on ${formatTime(job.pruned_at).slice(0, 10)}.`),
+        job.pruned_at && notice("", `The file was pruned on ${formatTime(job.pruned_at).slice(0, 10)}, so it cannot be shown or retried.`),
         source?.element),
       el("aside", { class: "stack" }, stages(job), about(job))),
   ];

@@ -53,7 +53,7 @@ export function summary(job) {
   if (job.errors.length) {
     const [first] = job.errors;
     const more = job.error_count > 1 ? ` (and ${formatNumber(job.error_count - 1)} more)` : "";
-    return `${first.line ? `Line ${first.line}, ` : ""}${describe(first)}${more}`;
+    return `${first.line ? `Line ${first.line}${first.field ? "," : ":"} ` : ""}${describe(first)}${more}`;
   }
   if (awaited(job)) return `Waits for ${awaited(job).suggestion}`;
   if (job.questions.length) return `Needs ${job.questions.map((one) => one.key).join(", ")}`;

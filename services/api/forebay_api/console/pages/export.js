@@ -1,8 +1,8 @@
 // Chooses what to export, and gives it as a download and as a command.
 
-import { remember } from "../address.js";
+import { remember, route } from "../address.js";
 import { get, url } from "../api.js";
-import { card, el, field, fill, heading, problem, select } from "../dom.js";
+import { card, el, field, fill, heading, notice, problem, select } from "../dom.js";
 
 const FILTERS = {
   since: ["From (UTC)", "2024-05-01"],
@@ -12,14 +12,22 @@ const FILTERS = {
   variable: ["Variable", "All"],
   job: ["Job id", "All"],
 };
+const GLOSSES = { states: " (track positions)", readings: " (series)" };
 
 const quoted = (word) => (/^[\w.:+/-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 const label = ({ parameter, name }) =>
-  parameter === "kind" ? name[0].toUpperCase() + name.slice(1) : `The ${parameter} ${name}`;
+  parameter === "kind" ? name[0].toUpperCase() + name.slice(1) + (GLOSSES[name] ?? "") : `The ${parameter} ${name}`;
 
 /** A table may also be linked to by its name in SQLite. */
 const isAsked = (query, { parameter, name }) =>
   [name, name.replace(".", "_")].includes(query.get(parameter)?.replaceAll('"', ""));
+
+/** What the filters are for, or else what was stored last. */
+function likeliest(items, query, latest) {
+  const kindFor = (kind, ...filters) => filters.some((name) => query.has(name)) && kind;
+  const kind = kindFor("readings", "location", "variable") || kindFor("states", "platform", "job");
+  return items.find(({ name }) => (kind ? name === kind : latest?.counts[name])) ?? items[0];
+}
 
 function filterFields(query, name) {
   const [title, placeholder] = FILTERS[name];
@@ -28,15 +36,17 @@ function filterFields(query, name) {
 }
 
 export async function show(main, { query, signal }) {
-  const { items, formats } = await get("/export/choices", {}, signal);
-  const fallback = query.has("location") || query.has("variable") ? "readings" : "states";
-  const asked = items.find((one) => isAsked(query, one)) ?? items.find((one) => one.name === fallback);
+  const [{ items, formats }, { items: [latest] }] = await Promise.all([
+    get("/export/choices", {}, signal),
+    get("/jobs", { status: "committed", limit: 1 }, signal),
+  ]);
+  const asked = items.find((one) => isAsked(query, one)) ?? likeliest(items, query, latest);
   const options = items.map((one, index) => [index, label(one)]);
   const what = select({ onchange: rebuild }, options, items.indexOf(asked));
   const format = el("select", { name: "format" });
   const fields = Object.fromEntries(Object.keys(FILTERS).map((name) => [name, filterFields(query, name)]));
   const filters = el("div", { class: "toolbar" });
-  const command = el("code");
+  const command = el("code", { class: "export-command" });
   const outcome = el("div", { class: "outcome" });
   const form = el(
     "form",
@@ -80,6 +90,7 @@ export async function show(main, { query, signal }) {
     }
   }
 
-  fill(main, heading("Export"), card(null, form), card("The same by command", command));
+  const nothing = !latest && notice("", "No file is stored yet. ", el("a", { href: route("jobs") }, "Upload one"), " to have rows to export.");
+  fill(main, heading("Export"), nothing, card(null, form), card("The same by command", command));
   rebuild();
 }

@@ -2,7 +2,8 @@
 
 import { jobRoute, remember, route } from "../address.js";
 import { get } from "../api.js";
-import { el, empty, fill, formatNumber, heading, notice, plural, problem, table } from "../dom.js";
+import { el, empty, fill, formatNumber, heading, plural, problem, table } from "../dom.js";
+import { scopeNotice } from "../jobs/scope.js";
 
 const GROUPS = { table: "Loaded tables", kind: "From track files", graph: "Graphs" };
 const NUMERIC = /^(SMALLINT|INTEGER|BIGINT|DOUBLE|NUMERIC)/;
@@ -13,7 +14,7 @@ const titleOf = ({ domain, name }) => (domain ? `${domain}.${name}` : name);
 
 export async function show(main, { rest, query, signal }) {
   const job = query.get("job");
-  const ofJob = job && notice("", "Only what ", link(jobRoute(job), "one job"), " stored. ", link(route(rest ? `tables/${rest}` : "tables"), "Show all"));
+  const ofJob = await scopeNotice(job, route(rest ? `tables/${rest}` : "tables"), signal);
   await (rest ? showRows : showList)(main, { rest, query, signal, job, ofJob });
 }
 

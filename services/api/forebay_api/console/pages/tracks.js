@@ -1,8 +1,9 @@
 // Tracks, contacts and geometries on a map.
 
-import { jobRoute, remember, route } from "../address.js";
+import { remember, route } from "../address.js";
 import { get } from "../api.js";
-import { el, empty, field, fill, formatNumber, heading, notice, plural, problem } from "../dom.js";
+import { el, empty, field, fill, formatNumber, heading, plural, problem } from "../dom.js";
+import { scopeNotice } from "../jobs/scope.js";
 import { createLegend } from "../map/legend.js";
 import { createMap } from "../map/map.js";
 import { pointsOf } from "../map/marks.js";
@@ -14,7 +15,7 @@ export async function show(main, { query, signal }) {
   const job = query.get("job");
   const search = (platform) => get("/tracks", { job, platform }, signal);
   const [listed, { tiles, credit }] = await Promise.all([search(), get("/map", {}, signal)]);
-  const ofJob = job && notice("", "Only what ", el("a", { href: jobRoute(job) }, "one job"), " stored. ", el("a", { href: route("tracks") }, "Show all tracks"));
+  const ofJob = await scopeNotice(job, route("tracks"), signal);
   if (!listed.items.length) {
     const advice = ["Positions from files such as GPX, NMEA or REP appear here on a map. ", el("a", { href: route("jobs") }, "Upload a file"), "."];
     return fill(main, heading("Tracks"), ofJob, empty("No tracks yet", advice));

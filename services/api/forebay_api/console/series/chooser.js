@@ -1,8 +1,9 @@
 // A searchable list of series beside the one that is shown. The series and grids pages share it.
 
-import { jobRoute, remember, here, route } from "../address.js";
+import { remember, here, route } from "../address.js";
 import { get } from "../api.js";
 import { el, fill, formatTime, heading, problem, useStyle } from "../dom.js";
+import { scopeNotice } from "../jobs/scope.js";
 
 const TYPING_MS = 200;
 
@@ -23,15 +24,12 @@ export const note = (params) => remember({ ...Object.fromEntries(here().query), 
 export async function choose(main, page, { query, signal }) {
   const { kind } = page;
   const job = query.get("job");
-  const [first] = await Promise.all([
+  const [first, scope] = await Promise.all([
     get("/series", { kind, job }, signal),
+    scopeNotice(job, route(page.name), signal),
     useStyle("series/chooser.css"),
   ]);
-  const scope = job && [
-    el("span", { class: "muted" }, "From ", el("a", { href: jobRoute(job) }, "one job")),
-    el("a", { class: "button", href: route(page.name) }, "Show all"),
-  ];
-  fill(main, heading(page.title, scope));
+  fill(main, heading(page.title), scope);
   if (!first.items.length) return main.append(page.nothing(job));
 
   const search = el("input", { type: "search", placeholder: "Search", "aria-label": "Search by name", maxlength: 200 });

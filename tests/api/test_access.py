@@ -286,6 +286,7 @@ async def test_a_public_token_sees_no_trace_of_private_files(tmp_path, db_target
             days = (await guest.get("/aggregates", params={"period": "day"})).json()["items"]
             assert [(day["location"], day["count"]) for day in days] == [("weir", 1)]
         async with client_with(forebay, "staff") as staff:
+            assert MARKER in (await staff.get("/export", params={"graph": "toy"})).text
             assert (await staff.get(f"/jobs/{hidden[3].id}")).status_code == 404
             assert (await staff.get(f"/jobs/{hidden[5].id}")).json()["privacy"] == "Private"
 

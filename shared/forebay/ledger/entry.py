@@ -148,7 +148,8 @@ class Entry(BaseModel):
     def stages(self) -> list[StageTimes]:
         if self.status == Status.RECEIVED:
             return [StageTimes(name=Status.PARSING, queued_at=self.changed_at)]
-        stages, queued = [], self.queued_at
+        stages: list[StageTimes] = []
+        queued = self.queued_at
         for name in STAGES:
             began, ended = getattr(self, f"{name}_began"), getattr(self, f"{name}_ended")
             # An opened archive waits for its members, not for the writer.

@@ -306,6 +306,12 @@ async def test_a_limited_token_follows_its_upload_and_changes_nothing_hidden(tmp
         twin = await sent("c.csv", gauge((0, 1)))
         assert (twin["status"], twin["duplicate_of"]) == ("duplicate", None)
 
+        local = gauge((0, 9)).replace("+00:00", "").replace("Z", "")
+        others = await forebay.ingest("local.csv", local, folder="open")
+        await sender.post(f"/jobs/{others.id}/answers", json={"answers": {"timezone": "UTC"}})
+        assert (others.status, (await forebay.ended(others.id)).status) == ("held", "committed")
+        assert await forebay.levels() == [(0, 1), (1, 3)]
+
         for nationality in ("UK", "FR"):
             ship = {"name": "HERON", "nationality": nationality, "identifier": MARKER}
             await sender.post("/platforms", json=ship, headers=bearing(OWNER))

@@ -24,7 +24,7 @@ from forebay.runtime import Runtime
 from forebay.source.html import source_html
 from forebay.source.page import MAX_LINE, SourcePage, source_page
 from forebay_api.originals import BYTES, original_of
-from forebay_api.permission import allowed_for_upload, check_allowed, check_allowed_for_folder
+from forebay_api.permission import allowed_for_answer, allowed_for_upload, check_allowed_for_folder
 from forebay_api.routing import Caller, Forebay, problems, shown_job, visible_entry
 from forebay_api.summary import Summary, summary_for
 from forebay_api.uploads import by_name, snapshots
@@ -122,10 +122,11 @@ async def job_source(
 async def answer(runtime: Forebay, caller: Caller, job_id: str, given: Answers) -> Job:
     """Answer a held job's questions, so that it goes on."""
     entry = await visible_entry(runtime, caller, job_id)
-    await check_allowed(runtime, caller, given.answers, entry)
+    answers = await allowed_for_answer(runtime, caller, given.answers, entry)
     if given.for_folder:
         await check_allowed_for_folder(runtime, caller, given.answers, entry)
-    await resume.answer(runtime, job_id, given.answers, for_folder=given.for_folder, who=caller.who)
+        answers = dict(given.answers)
+    await resume.answer(runtime, job_id, answers, for_folder=given.for_folder, who=caller.who)
     # An attempt is gone once it has succeeded.
     return await shown_job(runtime, caller, entry.attempt_of or entry.id)
 

@@ -41,6 +41,16 @@ async def allowed_for_upload(
     return given | await _spare_hidden_values(runtime, caller, given)
 
 
+async def allowed_for_answer(
+    runtime: Runtime, caller: Clearance, given: Mapping[str, object], entry: Entry
+) -> dict[str, object]:
+    """Another location or time zone could put the job's values in the place of hidden ones."""
+    await check_allowed(runtime, caller, given, entry)
+    if caller.level is None or not given:
+        return dict(given)
+    return {**given, **await _spare_hidden_values(runtime, caller, given)}
+
+
 async def check_allowed_for_folder(
     runtime: Runtime, caller: Clearance, given: Mapping[str, object], entry: Entry
 ) -> None:
@@ -60,6 +70,8 @@ async def check_allowed_for_folder(
         raise ForbiddenError(
             "That could reach files above this token's privacy. Answer for the job alone."
         )
+    on_conflict = entry.folder_settings.get("on_conflict", "replace")
+    await _spare_hidden_values(runtime, caller, {"on_conflict": on_conflict, **given})
 
 
 async def _check_privacy(

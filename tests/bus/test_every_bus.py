@@ -44,7 +44,7 @@ async def test_the_longest_report_arrives_whole(bus):
         for line in range(MAX_FINDINGS)
     ]
     job = Job.model_validate(
-        dict.fromkeys(Job.model_fields)
+        {name: None for name, field in Job.model_fields.items() if field.is_required()}
         | {"id": "a", "file": "a.rep", "size": 1, "status": Status.REJECTED, "dry_run": False}
         | {"errors": findings, "error_count": MAX_FINDINGS, "warnings": findings, "questions": []}
         | {"importers": ["REP"], "counts": {}, "tables": {}, "settings": {}}

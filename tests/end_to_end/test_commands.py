@@ -23,7 +23,7 @@ async def test_the_demo_ingests_the_examples_and_keeps_watching(local):
         await local.logged(demo, r"rejected .* faulty_patrol.rep +line 5")
         local.drop("mine.csv", BARE_TABLE)
         assert (await ended_jobs(db, 5))[-1] == ("mine.csv", "held")
-        assert "mine.csv" in (await client.get("/")).text
+        assert "mine.csv" in (await client.get("/jobs")).text
     demo.send_signal(signal.SIGINT)
     assert demo.wait(10) == 0
 

@@ -28,6 +28,14 @@ async def open_database(settings: Settings, *, patient: bool = False) -> AsyncIt
         await db.close()
 
 
+async def open_blobs(settings: Settings, *, patient: bool = False) -> Blobs:
+    if not isinstance(settings.blobs, str):
+        return Blobs(settings.blobs)
+    from forebay.bucket.opening import open_bucket
+
+    return await open_bucket(settings.blobs, settings.scratch, patient=patient)
+
+
 def open_bus(settings: Settings) -> contextlib.AbstractAsyncContextManager[Bus]:
     if not settings.kafka:
         return MemoryBus()
@@ -41,7 +49,7 @@ async def open_runtime(
     settings: Settings, bus: Bus, *, patient: bool = False
 ) -> AsyncIterator[Runtime]:
     async with open_database(settings, patient=patient) as db, db.presence():
-        yield Runtime(settings, db, bus, Blobs(settings.blobs))
+        yield Runtime(settings, db, bus, await open_blobs(settings, patient=patient))
 
 
 def pipeline(runtime: Runtime, outlet: Bus | None = None) -> list[Service]:

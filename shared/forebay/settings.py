@@ -38,10 +38,21 @@ def _tile_template(url: str) -> str:
     return url
 
 
+def _directory_or_bucket(place: Path | str) -> Path | str:
+    is_bucket = re.fullmatch(r"s3://[a-z0-9][a-z0-9.-]+(/[\w./=-]*)?", str(place))
+    if isinstance(place, str) and not is_bucket:
+        raise ValueError("write a directory, or an address such as s3://bucket/prefix")
+    return place
+
+
 class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     home: Path
+    #: A directory, or the text s3://bucket/prefix.
+    blobs: Annotated[Path | str, AfterValidator(_directory_or_bucket)] = Field(
+        default_factory=lambda known: known["home"] / "blobs"
+    )
     db: str = Field(repr=False)
     connection: str | None = None
     kafka: str | None = None
@@ -81,8 +92,9 @@ class Settings(BaseModel):
     catalogue: InstanceOf[Catalogue] = Field(default_factory=Catalogue.model_construct)
 
     @property
-    def blobs(self) -> Path:
-        return self.home / "blobs"
+    def scratch(self) -> Path:
+        """Has the local copies of blobs that are in a bucket."""
+        return self.home / "scratch"
 
     @property
     def reports(self) -> Path:
@@ -143,6 +155,9 @@ def load_settings(options: Mapping[str, Any]) -> Settings:
             written[key] = home / Path(str(written[key])).expanduser()
         if key in given:
             given[key] = Path(given[key]).expanduser().resolve()
+    for values, start in ((written, home), (given, Path.cwd())):
+        if "blobs" in values and "://" not in (place := str(values["blobs"])):
+            values["blobs"] = (start / Path(place).expanduser()).resolve()
     settings = validated(Settings, {**written, **given, "home": home, "folders": []}, "Settings")
     file_settings.plugin_folders[:] = settings.plugin_folders
     settings.catalogue, imported = _catalogue(tables, settings)

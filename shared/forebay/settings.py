@@ -49,6 +49,8 @@ class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     home: Path
+    #: Has the local copies of blobs that are in a bucket.
+    scratch: Path = Field(default_factory=lambda known: known["home"] / "scratch")
     #: A directory, or the text s3://bucket/prefix.
     blobs: Annotated[Path | str, AfterValidator(_directory_or_bucket)] = Field(
         default_factory=lambda known: known["home"] / "blobs"
@@ -90,11 +92,6 @@ class Settings(BaseModel):
     folders: list[Folder]
     sources: list[Source] = Field(default_factory=list)
     catalogue: InstanceOf[Catalogue] = Field(default_factory=Catalogue.model_construct)
-
-    @property
-    def scratch(self) -> Path:
-        """Has the local copies of blobs that are in a bucket."""
-        return self.home / "scratch"
 
     @property
     def reports(self) -> Path:
@@ -150,7 +147,7 @@ def load_settings(options: Mapping[str, Any]) -> Settings:
         given.setdefault("db", DEFAULT_INI)
     target = str(written.get("db", "forebay.db"))
     written["db"] = target if "://" in target else str(home / Path(target).expanduser())
-    for key in ("plugins", "fews"):
+    for key in ("scratch", "plugins", "fews"):
         if key in written:
             written[key] = home / Path(str(written[key])).expanduser()
         if key in given:

@@ -21,6 +21,10 @@ class OutageError(Exception):
     """The database, broker or disk is unavailable or busy. Wait, then try again."""
 
 
+class RefusedError(OutageError):
+    """A password or certificate was not accepted. That ends a start, and is waited out later."""
+
+
 class FileError(Exception):
     """The file is at fault, and cannot be read any further."""
 

@@ -15,9 +15,12 @@ class Topic(StrEnum):
     ACCEPTED = "accepted"
     ENDED = "ended"
     SOURCES = "sources"
-    # Forebay only writes these two; they are for other programs to read.
     RESULTS = "results"
     REPORTS = "reports"
+
+
+#: Forebay only writes these; they are for other programs to read.
+OUTWARD_TOPICS = (Topic.RESULTS, Topic.REPORTS)
 
 
 class PageInquiry(BaseModel, frozen=True):

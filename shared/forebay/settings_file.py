@@ -1,5 +1,6 @@
-"""Reads forebay.toml, and words what is wrong with settings."""
+"""Reads forebay.toml and variables, and words what is wrong with settings."""
 
+import os
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -26,6 +27,26 @@ def read_settings_file(path: Path) -> dict[str, Any]:
         return {}
     except (OSError, ValueError) as problem:
         raise UsageError(f"{path} cannot be read: {problem}") from None
+
+
+def read_variable(name: str) -> str | None:
+    """The variable, or what is in the file that `name`_FILE names."""
+    value, path = os.environ.get(name), os.environ.get(f"{name}_FILE")
+    if not path:
+        return value
+    if value:
+        raise UsageError(f"Set {name} or {name}_FILE, not both.")
+    # The messages leave out the path, which may be the secret itself, put there by mistake.
+    try:
+        value = Path(path).expanduser().read_text(encoding="utf-8-sig").rstrip("\r\n")
+    except OSError as problem:
+        raise UsageError(f"The file of {name}_FILE cannot be read: {problem.strerror}.") from None
+    except ValueError:
+        raise UsageError(f"The file of {name}_FILE is not UTF-8 text.") from None
+    # To go on without it could mean another database, or no token.
+    if not value:
+        raise UsageError(f"The file of {name}_FILE is empty.")
+    return value
 
 
 def refuse_unknown(table: Mapping[str, Any], known: list[str], where: str) -> None:

@@ -3,24 +3,23 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Coroutine
-from contextlib import aclosing, asynccontextmanager
+from contextlib import aclosing, asynccontextmanager, suppress
 from typing import Any, Self
 
-from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
-from aiokafka.admin import AIOKafkaAdminClient, NewTopic
-from aiokafka.errors import KafkaError, TopicAlreadyExistsError, for_code
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRecord, TopicPartition
+from aiokafka.admin import AIOKafkaAdminClient
+from aiokafka.errors import KafkaConnectionError, KafkaError
 from pydantic import ValidationError
 
 from forebay.bus import Bus, Subscription
-from forebay.errors import OutageError
+from forebay.bus.dead_letters import DeadLetters
+from forebay.bus.kafka_access import Access, explain_failure
+from forebay.bus.kafka_topics import DEAD_LETTERS, MAX_EVENT_BYTES, create_topics
+from forebay.errors import OutageError, RefusedError, UsageError
 from forebay.events import Event, Topic
 from forebay.logs import about
 
 log = logging.getLogger(__name__)
-
-PARTITIONS = 12
-# A report with all the findings that it may list is larger than Kafka's default of 1 MiB.
-MAX_EVENT_BYTES = 16 * 2**20
 
 REQUEST_SECONDS = 5.0
 ACKNOWLEDGE_SECONDS = 2.0
@@ -48,11 +47,15 @@ _stopping: set[asyncio.Task[None]] = set()
 
 
 class KafkaBus(Bus):
-    """Entering never waits for the broker: the bus connects whenever one is there."""
+    """The bus connects whenever a broker is there. Entering waits only to try a secure one once."""
 
-    def __init__(self, hosts: str, topic_prefix: str = "") -> None:
+    def __init__(self, hosts: str, topic_prefix: str = "", access: Access | None = None) -> None:
         self._hosts = hosts
-        self._names = {topic: f"{topic_prefix}{topic}" for topic in Topic}
+        self._prefix = topic_prefix
+        self._access = access or {}
+        self._client = {"bootstrap_servers": hosts, "client_id": "forebay", **self._access}
+        self._dead_letters = DeadLetters(topic_prefix + DEAD_LETTERS, self._send)
+        self._refusal: RefusedError | None = None
         self._connected = asyncio.Event()
         self.is_available = False
         self._topics_in_doubt = True
@@ -62,6 +65,13 @@ class KafkaBus(Bus):
         # aiokafka logs every failed retry, many times a second. `_watch` tells of an outage once.
         if (client_log := logging.getLogger("aiokafka")).level == logging.NOTSET:
             client_log.setLevel(logging.CRITICAL)
+        if self._access.get("security_protocol", "PLAINTEXT") != "PLAINTEXT":
+            try:
+                with suppress(*_FAILURES):
+                    async with asyncio.timeout(REQUEST_SECONDS):
+                        await explain_failure(self._hosts, self._access)
+            except RefusedError as refusal:
+                raise UsageError(f"Kafka at {self._hosts}: {refusal}") from None
         self._watching = asyncio.create_task(self._watch())
         return self
 
@@ -74,60 +84,82 @@ class KafkaBus(Bus):
         # Results keep their order by job. Work has no key, so that a job announced again can
         # reach another subscriber than the busy one in whose partition it waits.
         key = event.job_id.encode() if event.job else None
-        value = event.model_dump_json().encode()
+        await self._send(self._prefix + topic, event.model_dump_json().encode(), key)
+
+    async def _send(
+        self,
+        topic: str,
+        value: bytes,
+        key: bytes | None,
+        headers: list[tuple[str, bytes]] | None = None,
+    ) -> None:
         try:
             async with asyncio.timeout(REQUEST_SECONDS):
                 await self._connected.wait()
                 assert self._producer
-                await self._producer.send_and_wait(self._names[topic], value, key)
+                await self._producer.send_and_wait(topic, value, key, headers=headers)
         except _FAILURES as error:
             self._topics_in_doubt = True
             raise OutageError(
-                f"Kafka at {self._hosts} did not take an event: {_reason(error)}"
+                f"Kafka at {self._hosts} did not take an event: {_reason(self._refusal or error)}"
             ) from error
 
     @asynccontextmanager
     async def subscribe(self, topic: Topic) -> AsyncIterator[Subscription]:
-        subscription = _KafkaSubscription(self._hosts, self._names[topic], self._connected)
+        subscription = _KafkaSubscription(
+            self._client, self._prefix + topic, self._connected, self._dead_letters
+        )
         async with aclosing(subscription):
             yield subscription
 
     async def _watch(self) -> None:
         """Log when the broker goes and comes, and see to the topics after any trouble."""
-        in_outage = False
+        told: set[type[Exception]] = set()
         while True:
             try:
                 async with asyncio.timeout(2 * REQUEST_SECONDS):
                     await self._reach_broker()
-            except _FAILURES as error:
+            except (*_FAILURES, RefusedError) as error:
                 self._topics_in_doubt = True
-                if not in_outage:
+                self._refusal = error if isinstance(error, RefusedError) else None
+                # A broker that comes back, and then turns us away, is news.
+                is_news = type(error) in (RefusedError, ConnectionError) and type(error) not in told
+                if is_news or not told:
                     message = "Waiting for Kafka at %s: %s"
                     log.warning(message, self._hosts, _reason(error), extra=about("outage"))
-                in_outage = True
+                told.add(type(error))
             else:
                 self._connected.set()
-                if in_outage:
+                self._refusal = None
+                if told:
                     log.info("Kafka at %s is available.", self._hosts, extra=about("outage_ended"))
-                in_outage = False
-            self.is_available = not in_outage
-            await asyncio.sleep(RETRY_SECONDS if in_outage else PROBE_SECONDS)
+                told.clear()
+            self.is_available = not told
+            await asyncio.sleep(RETRY_SECONDS if told and not self._refusal else PROBE_SECONDS)
 
     async def _reach_broker(self) -> None:
-        admin = AIOKafkaAdminClient(bootstrap_servers=self._hosts, client_id="forebay")
+        admin = AIOKafkaAdminClient(**self._client)
         try:
             await admin.start()
             if self._topics_in_doubt:
-                await _create_topics(admin, set(self._names.values()))
+                await create_topics(admin, self._prefix)
                 self._topics_in_doubt = False
+        except KafkaConnectionError:
+            await explain_failure(self._hosts, self._access)
+            raise
         finally:
             await admin.close()
-        self._producer = self._producer or await _start_producer(self._hosts)
+        self._producer = self._producer or await _start_producer(self._client)
 
 
 class _KafkaSubscription(Subscription):
-    def __init__(self, hosts: str, topic: str, connected: asyncio.Event) -> None:
-        self._hosts = hosts
+    def __init__(
+        self, client: Access, topic: str, connected: asyncio.Event, dead_letters: DeadLetters
+    ) -> None:
+        self._client = client
+        self._dead_letters = dead_letters
+        # Fetched, but neither handed over nor kept as a dead letter. It outlasts a cancellation.
+        self._in_hand: ConsumerRecord | None = None
         self._topic = topic
         self._connected = connected
         self._consumer: AIOKafkaConsumer | None = None
@@ -138,6 +170,27 @@ class _KafkaSubscription(Subscription):
 
     async def receive(self) -> Event:
         while True:
+            record = self._in_hand = self._in_hand or await self._fetch()
+            event = None
+            try:
+                event = Event.model_validate_json(record.value or b"")
+            except ValidationError as fault:
+                try:
+                    await self._dead_letters.keep(record, fault)
+                except OutageError as outage:
+                    self._complain(outage)
+                    await asyncio.sleep(RETRY_SECONDS)
+                    continue
+            self._in_hand, self._last_complaint = None, ""
+            all_acknowledged = not self._received
+            self._received[TopicPartition(record.topic, record.partition)] = record.offset + 1
+            if event:
+                return event
+            if all_acknowledged:
+                await self.acknowledge()
+
+    async def _fetch(self) -> ConsumerRecord:
+        while True:
             consumer = await asyncio.shield(self._joining)
             try:
                 fetched = await consumer.getmany(timeout_ms=1000, max_records=1)
@@ -146,19 +199,8 @@ class _KafkaSubscription(Subscription):
                 if self._joining.done():
                     self._joining = asyncio.create_task(self._join(after=error))
                 continue
-            for partition, [record] in fetched.items():
-                self._last_complaint = ""
-                all_acknowledged = not self._received
-                self._received[partition] = record.offset + 1
-                try:
-                    return Event.model_validate_json(record.value or b"")
-                except ValidationError as error:
-                    place = f"{self._topic}, partition {record.partition}, offset {record.offset}"
-                    reason = error.errors()[0]["msg"]
-                    message = "Passing over an unreadable event (%s): %s"
-                    log.warning(message, place, reason, extra=about("event_skipped"))
-                if all_acknowledged:
-                    await self.acknowledge()
+            for [record] in fetched.values():
+                return record
 
     async def acknowledge(self) -> None:
         received, self._received = self._received, {}
@@ -186,9 +228,8 @@ class _KafkaSubscription(Subscription):
             await self._connected.wait()
             self._consumer = AIOKafkaConsumer(
                 self._topic,
-                bootstrap_servers=self._hosts,
-                client_id="forebay",
                 group_id=f"forebay-{self._topic}",
+                **self._client,
                 **CONSUMER_SETTINGS,
             )
             try:
@@ -210,28 +251,10 @@ class _KafkaSubscription(Subscription):
         self._last_complaint = reason
 
 
-async def _create_topics(admin: AIOKafkaAdminClient, names: set[str]) -> None:
-    missing = sorted(names - set(await admin.list_topics()))
-    if not missing:
-        return
-    settings = {"max.message.bytes": str(MAX_EVENT_BYTES)}
-    # -1 asks for the broker's replication. aiokafka allows it only beside (empty) assignments.
-    topics = [
-        NewTopic(name, PARTITIONS, -1, replica_assignments={}, topic_configs=settings)
-        for name in missing
-    ]
-    response = await admin.create_topics(topics)
-    for name, code, message in response.topic_errors:
-        # Another service may have won the race.
-        if code not in (0, TopicAlreadyExistsError.errno):
-            raise for_code(code)(f"cannot create the topic {name}: {message}")
-
-
-async def _start_producer(hosts: str) -> AIOKafkaProducer:
+async def _start_producer(client: Access) -> AIOKafkaProducer:
     # Not idempotent: such a producer never gives up on an event, and duplicates are harmless.
     producer = AIOKafkaProducer(
-        bootstrap_servers=hosts,
-        client_id="forebay",
+        **client,
         acks="all",
         request_timeout_ms=int(REQUEST_SECONDS * 1000),
         max_request_size=MAX_EVENT_BYTES,

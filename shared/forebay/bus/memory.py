@@ -7,10 +7,9 @@ from contextlib import asynccontextmanager
 from typing import Self
 
 from forebay.bus import Bus, Subscription
-from forebay.events import Event, Topic
+from forebay.events import OUTWARD_TOPICS, Event, Topic
 
-# Nothing in Forebay drains these, so without a subscriber only their newest events are kept.
-OUTWARD_TOPICS = (Topic.RESULTS, Topic.REPORTS)
+# Nothing in Forebay drains the outward topics, so without a subscriber only the newest are kept.
 MAX_UNREAD = 100
 
 

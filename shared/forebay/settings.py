@@ -79,6 +79,8 @@ class Settings(BaseModel):
     lease_seconds: PositiveFloat = 20
     stall_seconds: PositiveFloat = 300
     max_file_bytes: PositiveInt = 32 << 30
+    #: The memory at which a worker process is ended.
+    max_worker_bytes: PositiveInt = 2 << 30
     #: The sweep prunes jobs that ended longer ago than this.
     prune_after: Duration | None = None
     #: A folder of plug-ins besides the home's own.

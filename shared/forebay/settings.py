@@ -26,7 +26,13 @@ from forebay.errors import NotFoundError, UsageError
 from forebay.fetching.model import Source, sources_from
 from forebay.file_settings import did_you_mean
 from forebay.folders import DEFAULT_INI, REGISTRY, Folder, folder_for, folders_from, registry_of
-from forebay.settings_file import SETTINGS_FILE, read_settings_file, refuse_unknown, validated
+from forebay.settings_file import (
+    SETTINGS_FILE,
+    read_settings_file,
+    read_variable,
+    refuse_unknown,
+    validated,
+)
 from forebay.tokens import Tokens
 
 
@@ -58,6 +64,14 @@ class Settings(BaseModel):
     db: str = Field(repr=False)
     connection: str | None = None
     kafka: str | None = None
+    #: By default the safest that the other settings allow.
+    kafka_security: Literal["plaintext", "ssl", "sasl_plaintext", "sasl_ssl"] | None = None
+    kafka_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = "SCRAM-SHA-512"
+    kafka_username: str | None = None
+    kafka_password: str | None = Field(default=None, repr=False)
+    kafka_ca: Path | None = None
+    kafka_certificate: Path | None = None
+    kafka_key: Path | None = None
     topic_prefix: Annotated[str, Field(pattern=r"^[\w.-]*$")] = ""
     host: str = "127.0.0.1"
     port: Annotated[int, Field(ge=0, le=65535)] = 8000
@@ -136,7 +150,7 @@ def load_settings(options: Mapping[str, Any]) -> Settings:
         key: value
         for key in Settings.model_fields.keys()
         - {"folders", "sources", "catalogue", "tokens", "fews_properties"}
-        if (value := os.environ.get(f"FOREBAY_{key.upper()}"))
+        if (value := read_variable(f"FOREBAY_{key.upper()}"))
     }
     given |= {key: value for key, value in options.items() if value is not None}
     home = Path(given.pop("home", "forebay-data")).expanduser().resolve()
@@ -149,7 +163,7 @@ def load_settings(options: Mapping[str, Any]) -> Settings:
         given.setdefault("db", DEFAULT_INI)
     target = str(written.get("db", "forebay.db"))
     written["db"] = target if "://" in target else str(home / Path(target).expanduser())
-    for key in ("scratch", "plugins", "fews"):
+    for key in ("scratch", "kafka_ca", "kafka_certificate", "kafka_key", "plugins", "fews"):
         if key in written:
             written[key] = home / Path(str(written[key])).expanduser()
         if key in given:

@@ -53,10 +53,10 @@ class Installation:
         self.processes.append(process)
         return process
 
-    def drop(self, name, content):
-        draft = self.inbox / f"{name}.part"
+    def drop(self, name, content, folder="inbox"):
+        draft = self.home / folder / f"{name}.part"
         draft.write_bytes(content.encode() if isinstance(content, str) else content)
-        return draft.rename(self.inbox / name)
+        return draft.rename(draft.with_name(name))
 
     async def logged(self, process, pattern):
         async def search():
@@ -74,10 +74,14 @@ class Installation:
     def __enter__(self):
         return self
 
-    def __exit__(self, *_):
+    def kill_all(self):
         for process in self.processes:
             process.kill()
             process.wait()
+
+    def __exit__(self, *_):
+        self.kill_all()
+        for process in self.processes:
             assert "Traceback" not in (log := process.log.read_text()), log
 
 

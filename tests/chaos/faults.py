@@ -1,0 +1,97 @@
+"""Which faults there are, and when they strike. Those of different victims overlap."""
+
+import asyncio
+import itertools
+import random
+import time
+from collections import Counter, defaultdict
+
+#: (victim, fault). A run goes through its list again and again, so a short one has the first.
+DISTRIBUTED = [
+    *[(name, "kill") for name in ("parser", "writer", "validator", "watcher", "api")],
+    *[("writer", "freeze"), ("parser", "freeze"), ("postgres", "crash"), ("kafka", "crash")],
+    *[("parser", "kill_importers"), ("validator", "freeze"), ("writer", "kill")],
+    *[("postgres", "restart"), ("watcher", "freeze"), ("parser", "kill"), ("writer", "freeze")],
+    *[("validator", "kill"), ("watcher", "kill"), ("parser", "freeze_importers")],
+    *[("postgres", "crash"), ("writer", "kill"), ("parser", "kill_importers")],
+    *[("watcher", "kill"), ("api", "kill"), ("kafka", "restart")],
+]
+EMBEDDED = [
+    ("run", fault)
+    for fault in (
+        *("kill", "kill_importers", "freeze", "kill", "freeze_importers"),
+        *("kill", "kill_importers", "kill", "kill_importers", "kill"),
+    )
+]
+AIM_SECONDS = 10
+#: A job rightly fails once its importer has died 3 times or its worker 10, so it is spared that.
+MOST_IMPORTER_KILLS, MOST_HITS = 1, 5
+
+
+class Faults:
+    def __init__(self, seed, count, menu, victims, intake):
+        """`intake` gives, for a victim that claims no jobs, the files that it is taking in."""
+        self._seed, self._intake = seed, intake
+        self._plans = defaultdict(list)
+        turns = {
+            name: itertools.cycle([victim for victim in victims if victim.name == name])
+            for name, _ in menu
+        }
+        for name, fault in itertools.islice(itertools.cycle(menu), count):
+            self._plans[next(turns[name])].append(fault)
+        self.count = count
+        self.struck, self.hits = Counter(), Counter()
+        self._suffered, self._importer_kills = Counter(), Counter()
+        self._progress = dict.fromkeys(self._plans, 0.0)
+
+    @property
+    def share_begun(self):
+        """How far the run is, counting the faults that are being aimed."""
+        return sum(self._progress.values()) / self.count if self.count else 1
+
+    async def strike_all(self):
+        async with asyncio.TaskGroup() as group:
+            for number, (victim, plan) in enumerate(self._plans.items()):
+                chance = random.Random(f"{self._seed} {number}")
+                group.create_task(self._strike(victim, chance.sample(plan, len(plan)), chance))
+
+    async def _strike(self, victim, plan, chance):
+        for done, fault in enumerate(plan):
+            # A victim with few faults spreads them over the run.
+            while self.share_begun < done / len(plan) - 0.1:
+                await asyncio.sleep(0.05)
+            self._progress[victim] += 1
+            await self._aim(victim, fault, chance)
+            taking_in = self._intake(victim)
+            caught = await getattr(victim, fault)()
+            self._suffered.update(caught)
+            self._importer_kills.update(caught if fault == "kill_importers" else ())
+            kind = f"{victim.name}: {fault.replace('_', ' ')}"
+            self.struck[kind] += 1
+            self.hits[kind] += bool(caught or taking_in)
+            await victim.started()
+
+    async def _aim(self, victim, fault, chance):
+        """Until the victim is some way into a job, or has long had none."""
+        stages = ["parsing", "validating", "writing", "writing"] if victim.name == "run" else [None]
+        stage = "parsing" if fault.endswith("importers") else chance.choice(stages)
+        deadline = time.monotonic() + AIM_SECONDS
+        pause = chance.uniform(0, 0.15)
+
+        def is_busy():
+            return victim.jobs(stage) or self._intake(victim)
+
+        while True:
+            await asyncio.sleep(0.01)
+            if is_busy():
+                await asyncio.sleep(pause)
+                pause /= 2
+            if (is_busy() or time.monotonic() > deadline) and not self._spares(victim, fault):
+                return
+
+    def _spares(self, victim, fault):
+        return any(
+            self._suffered[job] >= MOST_HITS
+            or (fault == "kill_importers" and self._importer_kills[job] >= MOST_IMPORTER_KILLS)
+            for job in victim.jobs()
+        )

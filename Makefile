@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test install services services-stop lint bench constraints
+.PHONY: demo test install services services-stop lint bench chaos constraints
 
 demo: .venv/has-core
 	$(BIN)/forebay demo
@@ -28,6 +28,10 @@ lint: install
 
 bench: install
 	$(BIN)/python -m benchmarks
+
+# For example: make chaos OPTIONS='--seed 2 --mode embedded'
+chaos: install
+	$(BIN)/python -m tests.chaos $(OPTIONS)
 
 # Pins the newest versions that pyproject.toml allows.
 constraints:

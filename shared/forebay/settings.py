@@ -95,6 +95,9 @@ class Settings(BaseModel):
     max_file_bytes: PositiveInt = 32 << 30
     #: The memory at which a worker process is ended.
     max_worker_bytes: PositiveInt = 2 << 30
+    #: So much may wait for a worker before no more is taken in.
+    max_backlog_files: PositiveInt = 10_000
+    max_backlog_bytes: PositiveInt = 8 << 30
     #: The sweep prunes jobs that ended longer ago than this.
     prune_after: Duration | None = None
     #: A folder of plug-ins besides the home's own.

@@ -90,6 +90,13 @@ CREATE TABLE owners (
     expires_at TIMESTAMPTZ NOT NULL
 ) /* SQLite: STRICT */;
 
+-- Noted before a file is kept, so that it is found again if its job is never recorded.
+CREATE TABLE newly_kept (
+    name TEXT PRIMARY KEY,
+    site TEXT NOT NULL,
+    noted_at TIMESTAMPTZ NOT NULL
+) /* SQLite: STRICT */;
+
 CREATE TABLE seen_files (
     site TEXT NOT NULL,
     origin TEXT NOT NULL,

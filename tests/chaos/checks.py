@@ -65,7 +65,9 @@ class Reader:
 
 async def outcome(db):
     """All that must not depend on faults, or on the store."""
-    queries = _ROWS | {"table rows": _VISITS.format(one) for one in await _loaded_tables(db)}
+    queries = dict(_ROWS)
+    for table in await _loaded_tables(db):
+        queries[f"rows of {table.replace('.', '_')}"] = _VISITS.format(table)
     found = {}
     for kind, sql in queries.items():
         found[kind] = Counter(

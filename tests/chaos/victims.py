@@ -33,9 +33,9 @@ class Service:
             lines = [line for line in log if line.endswith(b"\n")]
         self._read_to += sum(map(len, lines))
         for told in (json.loads(line) for line in lines if line.startswith(b"{")):
-            if told.get("event") == "stage_began":
+            if told["action"] == "stage_began":
                 self._held[told["job_id"], told["stage"]] = True
-            elif told.get("event") == "stage_ended":
+            elif told["action"] == "stage_ended":
                 self._held.pop((told["job_id"], told["stage"]), None)
             elif not self.address and (found := re.search(r"http://[\d.:]+", told["message"])):
                 self.address = found[0]

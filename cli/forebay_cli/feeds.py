@@ -5,7 +5,6 @@ from datetime import UTC, datetime
 
 import click
 
-from forebay.blobs import Blobs
 from forebay.folders import Folder
 from forebay.jobs import printable
 from forebay.ledger.feeds import Feed, FeedError, list_feeds
@@ -16,7 +15,7 @@ from forebay_cli import assembly
 
 async def print_feeds(settings: Settings, as_json: bool) -> None:
     async with assembly.open_database(settings) as db:
-        feeds = await list_feeds(settings, db, Blobs(settings.blobs).site)
+        feeds = await list_feeds(settings, db, (await assembly.open_blobs(settings)).site)
     for feed in feeds.items:
         for name in feed.folders:
             _look_at(settings.folder(name), feed)

@@ -61,6 +61,7 @@ async def load(settings: Settings, config: LoaderConfig, as_json: bool) -> Outco
     settings.home.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".dryrun-", dir=settings.home) as home:
         own = {"home": Path(home), "db": f"{home}/dryrun.db", "kafka": None}
+        own["blobs"] = Path(home, "blobs")
         async with embedded(settings.model_copy(update=own), as_json) as (runtime, follower):
             if is_postgres(settings):
                 follower.job_of = partial(_in_schema, registry.domain.schema)

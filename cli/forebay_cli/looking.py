@@ -5,7 +5,6 @@ from typing import Any
 
 import click
 
-from forebay.blobs import Blobs
 from forebay.bus.memory import MemoryBus
 from forebay.errors import NotFoundError
 from forebay.ledger.changes import local_user, record_change
@@ -52,7 +51,7 @@ async def print_source(settings: Settings, job_id: str, line: int) -> None:
 
 
 async def print_answers(settings: Settings, forget: tuple[str, str] | None) -> None:
-    site = Blobs(settings.blobs).site
+    site = (await assembly.open_blobs(settings)).site
     async with assembly.open_database(settings) as db:
         if forget:
             async with db.transaction() as transaction:

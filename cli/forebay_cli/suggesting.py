@@ -68,6 +68,7 @@ async def _dry_run(
     """
     with tempfile.TemporaryDirectory() as home:
         own = {"home": Path(home), "db": str(Path(home, "preview.db")), "kafka": None}
+        own["blobs"] = Path(home, "blobs")
         scratch = settings.model_copy(update=own | {"connection": None, "plugins": None})
         async with (
             MemoryBus() as bus,

@@ -7,11 +7,11 @@ import os
 import secrets
 import shutil
 import time
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import AsyncIterator, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, Self
 
 BLOCK_BYTES = 4 << 20
 STALE_SECONDS = 24 * 3600
@@ -29,12 +29,34 @@ class Snapshot:
 
 
 class Blobs:
+    """The store in a directory. `BucketBlobs` is the one on S3.
+
+    Methods that are not async may wait for the network, unless they only give a path or work on
+    a snapshot that is not kept yet. The paths of `file` and `batch` are good only within `at_hand`.
+    """
+
+    #: How long to leave between two looks for leftovers.
+    tidy_seconds = 0.0
+
     def __init__(self, root: Path) -> None:
         self.root = root
         # Kept files are as private as the folders that they came from may have been.
         root.mkdir(mode=0o750, parents=True, exist_ok=True)
         for part in ("incoming", "files", "batches", "pages"):
             (root / part).mkdir(exist_ok=True)
+
+    @contextlib.asynccontextmanager
+    async def at_hand(
+        self, *, files: Iterable[str] = (), batches_of: str | None = None
+    ) -> AsyncIterator[Self]:
+        """The store, with these kept files and that job's batches on the local disk.
+
+        A worker process reaches them as `Blobs(root)`.
+        """
+        yield self
+
+    async def share_batches(self, job_id: str) -> None:
+        """Let the next stage have the batches that were written within `at_hand`."""
 
     def snapshot(self, source: BinaryIO) -> Snapshot:
         """Then `keep` or `discard` it. One that is left is cleared away after a day."""
@@ -76,15 +98,21 @@ class Blobs:
     def file(self, name: str) -> Path:
         return self.root / "files" / name[:2] / name
 
+    def open_file(self, name: str) -> BinaryIO:
+        return self.file(name).open("rb")
+
+    def size_of(self, name: str) -> int:
+        return self.file(name).stat().st_size
+
     def remove_file(self, name: str) -> None:
         self.file(name).unlink(missing_ok=True)
 
     def prefix_hashes(self, name: str, sizes: Iterable[int]) -> dict[int, str]:
         """The SHA-256 of the file's first bytes, for each of `sizes`, in one pass."""
         hashes, digest = {}, hashlib.sha256()
-        with self.file(name).open("rb") as file:
+        with self.open_file(name) as file:
             for size in sorted(set(sizes)):
-                while block := file.read(min(BLOCK_BYTES, size - file.tell())):
+                for block in blocks_of(file, size):
                     digest.update(block)
                 hashes[size] = digest.hexdigest()
         return hashes
@@ -92,12 +120,21 @@ class Blobs:
     def copy_of_start(self, name: str, size: int) -> Path:
         """A file of a snapshot's first bytes, for the caller to remove."""
         copy = self.incoming(secrets.token_hex(8))
-        shutil.copyfile(self.file(name), copy)
-        os.truncate(copy, size)
+        with self.open_file(name) as file, copy.open("xb") as start:
+            start.writelines(blocks_of(file, size))
         return copy
 
-    def page(self, job_id: str, name: str) -> Path:
-        return self.root / "pages" / f"{job_id}-{name}"
+    def read_page(self, name: str) -> bytes | None:
+        """Names are `JOB-DIGEST`."""
+        with contextlib.suppress(FileNotFoundError):
+            return (self.root / "pages" / name).read_bytes()
+        return None
+
+    def write_page(self, name: str, text: str) -> None:
+        write_whole(self.root / "pages" / name, text)
+
+    def remove_page(self, name: str) -> None:
+        (self.root / "pages" / name).unlink(missing_ok=True)
 
     def remove_pages(self, job_ids: Container[str]) -> None:
         for path in (self.root / "pages").iterdir():
@@ -134,6 +171,11 @@ class Blobs:
                 print(secrets.token_hex(8), end="", file=marker, flush=True)
                 sync(path)
             return path.read_text()
+
+
+def blocks_of(file: BinaryIO, end: int) -> Iterator[bytes]:
+    while block := file.read(min(BLOCK_BYTES, end - file.tell())):
+        yield block
 
 
 def write_whole(path: Path, text: str) -> None:

@@ -114,7 +114,7 @@ def _size(runtime: Runtime, jobs: list[Row]) -> int:
     size = 0
     for name in _snapshots(jobs):
         with contextlib.suppress(FileNotFoundError):
-            size += runtime.blobs.file(name).stat().st_size
+            size += runtime.blobs.size_of(name)
     return size
 
 

@@ -9,7 +9,7 @@ from forebay.errors import WrongStateError
 from forebay.events import PageInquiry
 from forebay.ledger import revising
 from forebay.ledger.queries import find_entry
-from forebay.source.inquiry import answer_path
+from forebay.source.inquiry import answer_name
 from forebay.source.page import source_page
 from forebay.sweep import Sweep
 from forebay_cli import assembly
@@ -53,7 +53,7 @@ async def test_only_files_that_nothing_leads_to_are_pruned(forebay):
     going += archive.archive.members
     going.append(bad := await ingest("bad.rep", BAD, companions={"bad.txt": "notes"}))
     entry = await find_entry(forebay.db, bad.id)
-    answer_path(forebay.runtime.blobs, entry, PageInquiry(first_line=1)).touch()
+    forebay.runtime.blobs.write_page(answer_name(entry, PageInquiry(first_line=1)), "")
 
     async def all_reported():
         return not await forebay.db.read("SELECT 1 FROM jobs WHERE NOT reported")
@@ -70,7 +70,7 @@ async def test_only_files_that_nothing_leads_to_are_pruned(forebay):
     assert not list(forebay.settings.home.rglob(f"*{bad.id}*"))
     assert (await prune(forebay)).job_count == 0
 
-    async with kept_file(forebay.runtime, await find_entry(forebay.db, first.id)) as path:
+    async with kept_file(forebay.runtime, await find_entry(forebay.db, first.id)) as (path, _, _):
         assert path.read_text() == gauge((0, 1))
     with pytest.raises(WrongStateError, match="pruned"):
         await source_page(forebay.runtime, await find_entry(forebay.db, bad.id), 1, 60)

@@ -30,6 +30,8 @@ class S3Server(FolderServer):
     def __init__(self, *, certificate=None):
         super().__init__()
         self.is_public = False
+        #: Given a request, says whether to answer it with "slow down".
+        self.throttles = lambda request: False
         self._patch = pytest.MonkeyPatch()
         for name in [name for name in os.environ if name.startswith("AWS_")]:
             self._patch.delenv(name)
@@ -57,6 +59,19 @@ class S3Server(FolderServer):
     def put(self, name, content, written=None):
         self._backend.put_object(self.bucket, f"data/{name}", content)
 
+    def hold_blobs(self):
+        """Sets AWS's variables to this server, and returns the setting `blobs`."""
+        self._patch.setenv("AWS_ENDPOINT_URL", self.endpoint)
+        self._patch.setenv("AWS_DEFAULT_REGION", REGION)
+        self._patch.setenv("AWS_ACCESS_KEY_ID", KEY_ID)
+        self._patch.setenv("AWS_SECRET_ACCESS_KEY", PASSWORD)
+        self._patch.setenv("AWS_MAX_ATTEMPTS", "1")
+        return self.keys["url"]
+
+    def stored(self):
+        keys = self._backend.get_bucket(self.bucket).keys
+        return sorted(key.removeprefix("data/") for key in list(keys))
+
     def stop(self):
         self._server.shutdown()
         self._server.server_close()
@@ -65,6 +80,9 @@ class S3Server(FolderServer):
     def _answer(self, environ, start_response):
         request = Request(environ)
         self.requests.append(request.method)
+        if self.throttles(request):
+            request.get_data()
+            return Response("<Error><Code>SlowDown</Code></Error>", 503)(environ, start_response)
         name = unquote(environ["RAW_URI"]).removeprefix(f"/{self.bucket}/data/")
         if code := self._refusal(request):
             self.refused_logins += 1

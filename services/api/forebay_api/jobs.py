@@ -157,8 +157,8 @@ async def upload(
         settings=await allowed_for_upload(runtime, caller, given, folder),
         who=caller.who,
     )
-    taken = await asyncio.to_thread(snapshots, runtime.blobs, files)
-    entry = await receive(runtime, arrival, replace(taken.pop(arrival.file), companions=taken))
+    async with snapshots(runtime.blobs, files) as taken:
+        entry = await receive(runtime, arrival, replace(taken.pop(arrival.file), companions=taken))
     assert entry
     return entry.as_job()
 
@@ -176,9 +176,8 @@ async def upload_companions(
     wanted = rules.wanted_by(entry.file.rpartition("/")[2])
     if strangers := [name for name in files if name.lower() not in wanted]:
         raise UsageError(f"Job {entry.id} waits for {entry.awaited}, not for {strangers[0]!r}.")
-    await supply(
-        runtime, entry, await asyncio.to_thread(snapshots, runtime.blobs, files), caller.who
-    )
+    async with snapshots(runtime.blobs, files) as taken:
+        await supply(runtime, entry, taken, caller.who)
     return await shown_job(runtime, caller, job_id)
 
 

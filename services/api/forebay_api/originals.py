@@ -1,7 +1,6 @@
 """A job's own bytes, as a download."""
 
 import asyncio
-import os
 import re
 from collections.abc import Iterator
 from typing import BinaryIO
@@ -9,7 +8,7 @@ from urllib.parse import quote
 
 from fastapi.responses import StreamingResponse
 
-from forebay.blobs import BLOCK_BYTES
+from forebay.blobs import blocks_of
 from forebay.errors import NotFoundError, WrongStateError
 from forebay.ledger.entry import Entry
 from forebay.ledger.queries import snapshot_holding
@@ -28,11 +27,11 @@ async def original_of(runtime: Runtime, entry: Entry, companion: str | None) -> 
         raise NotFoundError(f"Job {entry.id} has no companion {companion!r}.")
     kept = snapshots[companion] if companion else await snapshot_holding(runtime.db.read, entry.id)
     try:
-        file = await asyncio.to_thread(lambda: runtime.blobs.file(kept).open("rb"))
+        # The snapshot may be that of a later version, which has grown.
+        size = await asyncio.to_thread(runtime.blobs.size_of, kept) if companion else entry.size
+        file = await asyncio.to_thread(runtime.blobs.open_file, kept)
     except FileNotFoundError:
         raise gone from None
-    # The snapshot may be that of a later version, which has grown.
-    size = os.fstat(file.fileno()).st_size if companion else entry.size
     name = (companion or entry.file).rpartition("/")[2]
     headers = {"Content-Length": str(size), "Content-Disposition": attachment(name)}
     return StreamingResponse(_start_of(file, size), media_type=BYTES, headers=headers)
@@ -46,5 +45,4 @@ def attachment(name: str) -> str:
 
 def _start_of(file: BinaryIO, size: int) -> Iterator[bytes]:
     with file:
-        while block := file.read(min(BLOCK_BYTES, size - file.tell())):
-            yield block
+        yield from blocks_of(file, size)

@@ -1,5 +1,8 @@
 """The files of a multipart request."""
 
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator
 from pathlib import PureWindowsPath
 
 from fastapi import HTTPException, UploadFile
@@ -24,5 +27,14 @@ def by_name(uploads: list[UploadFile], max_bytes: int) -> dict[str, UploadFile]:
     return files
 
 
-def snapshots(blobs: Blobs, files: dict[str, UploadFile]) -> dict[str, Snapshot]:
-    return {name: blobs.snapshot(upload.file) for name, upload in files.items()}
+@contextlib.asynccontextmanager
+async def snapshots(
+    blobs: Blobs, files: dict[str, UploadFile]
+) -> AsyncIterator[dict[str, Snapshot]]:
+    """Any that is not kept by the end is discarded, so an outage does not fill the disk."""
+    with contextlib.ExitStack() as at_the_end:
+        taken = {}
+        for name, upload in files.items():
+            taken[name] = await asyncio.to_thread(blobs.snapshot, upload.file)
+            at_the_end.callback(blobs.discard, taken[name])
+        yield taken

@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from forebay.blobs import write_whole
 from forebay.errors import NotFoundError, SetupError
 from forebay.events import FormatInquiry, Inquiry, PageInquiry, Topic
 from forebay.formats.lessons import TRIAL_SECONDS, FormatPreview, Lesson
@@ -18,10 +17,10 @@ from forebay.ledger.resume import settings_for
 from forebay.logs import about
 from forebay.processes.pool import Pool
 from forebay.runtime import Runtime, log, through_outages
-from forebay.source.inquiry import answer_path
+from forebay.source.inquiry import answer_name
 from forebay.source.page import SourcePage
 from forebay.worker import ImporterCrashError
-from forebay_parser.kept_file import kept_companions, kept_file
+from forebay_parser.kept_file import Kept, kept_file
 from forebay_parser.request import LessonRequest, PageRequest
 
 _NOT_KEPT = "The file is not kept."
@@ -67,21 +66,21 @@ async def serve_pages(runtime: Runtime, *, warm: bool) -> None:
 
 async def _answer(runtime: Runtime, pool: Pool, job_id: str, inquiry: Inquiry) -> None:
     entry = await find_entry(runtime.db, job_id)
-    path = answer_path(runtime.blobs, entry, inquiry)
-    if path.exists():
+    name = answer_name(entry, inquiry)
+    if await asyncio.to_thread(runtime.blobs.read_page, name):
         return
     answer: SourcePage | Lesson
     if isinstance(inquiry, PageInquiry):
         answer = await _page(runtime, pool, entry, inquiry.first_line)
     else:
         answer = await _lesson(runtime, pool, entry, inquiry)
-    await asyncio.to_thread(write_whole, path, answer.model_dump_json())
+    await asyncio.to_thread(runtime.blobs.write_page, name, answer.model_dump_json())
 
 
-def _surroundings(runtime: Runtime, entry: Entry) -> dict[str, Any]:
+def _surroundings(runtime: Runtime, entry: Entry, kept: Kept) -> dict[str, Any]:
     return {
         "name": entry.file,
-        "companions": kept_companions(runtime, entry),
+        "companions": kept.companions,
         "plugins": runtime.settings.plugin_folders,
         "formats": runtime.settings.formats,
         "catalogue": runtime.settings.catalogue,
@@ -92,8 +91,8 @@ async def _page(runtime: Runtime, pool: Pool, entry: Entry, first_line: int) -> 
     try:
         async with kept_file(runtime, entry) as kept:
             request = PageRequest(
-                **_surroundings(runtime, entry),
-                path=kept,
+                **_surroundings(runtime, entry, kept),
+                path=kept.path,
                 settings=entry.parsed_with,
                 first_line=first_line,
             )
@@ -116,8 +115,8 @@ async def _lesson(runtime: Runtime, pool: Pool, entry: Entry, inquiry: FormatInq
             # Made here, since a worker that is killed cannot clear up.
             with tempfile.TemporaryDirectory() as scratch:
                 request = LessonRequest(
-                    **_surroundings(runtime, entry),
-                    path=kept.resolve(strict=True),
+                    **_surroundings(runtime, entry, kept),
+                    path=kept.path.resolve(strict=True),
                     settings=settings,
                     yaml=inquiry.yaml,
                     save_as=inquiry.save_as,

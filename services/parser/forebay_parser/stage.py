@@ -17,11 +17,11 @@ from forebay.ledger.resume import settings_for
 from forebay.manifest import Manifest
 from forebay.privacies import Privacies
 from forebay.processes.pool import Pool, Result
-from forebay.runtime import Runtime
+from forebay.runtime import Runtime, through_outages
 from forebay.worker import Stage, serve
 from forebay_parser.archives import opening
 from forebay_parser.companion_remarks import with_companion_remarks
-from forebay_parser.kept_file import kept_companions, kept_file
+from forebay_parser.kept_file import kept_file
 from forebay_parser.request import Parsed, Request, Unpacked, UnpackRequest
 
 PROGRESS_SECONDS = 0.5
@@ -48,13 +48,13 @@ class Parser(Stage):
         self._unpackers = unpackers
 
     async def work(self, entry: Entry) -> Status | None:
-        async with kept_file(self.runtime, entry) as path:
+        async with kept_file(self.runtime, entry) as kept:
             request = Request(
                 job_id=entry.id,
                 name=entry.file,
-                path=path,
-                companions=kept_companions(self.runtime, entry),
-                blobs=self.runtime.blobs.root,
+                path=kept.path,
+                companions=kept.companions,
+                blobs=kept.blobs.root,
                 plugins=self.runtime.settings.plugin_folders,
                 formats=self.runtime.settings.formats,
                 catalogue=self.runtime.settings.catalogue,
@@ -66,9 +66,11 @@ class Parser(Stage):
                     return await opening.open_archive(self.runtime, entry, request, unpack)
             parse = partial(self._pool.call, "parse", request, Parsed)
             parsed = await self._with_progress(entry, parse)
-        remarks = parsed.remarks
-        if (remarks.errors or entry.companions) and not parsed.manifest.release:
-            remarks = await asyncio.to_thread(with_companion_remarks, entry, request, parsed)
+            remarks = parsed.remarks
+            if (remarks.errors or entry.companions) and not parsed.manifest.release:
+                remarks = await asyncio.to_thread(with_companion_remarks, entry, request, parsed)
+            if not remarks.errors:
+                await through_outages(partial(kept.blobs.share_batches, entry.id))
         return await hand_on(
             self.runtime.db,
             entry,

@@ -7,6 +7,7 @@ from functools import partial
 
 from forebay.background import one_ahead
 from forebay.batches import read_batch, write_batches
+from forebay.blobs import Blobs
 from forebay.findings import Findings
 from forebay.jobs import Remarks, Status
 from forebay.ledger.claims import hand_on
@@ -43,15 +44,19 @@ class Validator(Stage):
         manifest, findings = entry.manifest, Findings(entry.remarks)
         # A step at a time, so that a stop need not wait for the whole file.
         steps = self._graph_steps if manifest.release else partial(self._steps, entry.id)
-        async for _ in one_ahead(steps(manifest, findings)):
-            pass
-        remarks = await self._with_local_checks(manifest, findings.remarks())
+        async with self.runtime.blobs.at_hand(batches_of=entry.id) as blobs:
+            async for _ in one_ahead(steps(blobs, manifest, findings)):
+                pass
+            remarks = await self._with_local_checks(blobs, manifest, findings.remarks())
+            await blobs.share_batches(entry.id)
         status = Status.WRITING
         if remarks.errors or remarks.questions:
             status = Status.REJECTED if remarks.errors else Status.HELD
         return await hand_on(self.runtime.db, entry, status, remarks=remarks, manifest=manifest)
 
-    async def _with_local_checks(self, manifest: Manifest, remarks: Remarks) -> Remarks:
+    async def _with_local_checks(
+        self, blobs: Blobs, manifest: Manifest, remarks: Remarks
+    ) -> Remarks:
         folders = self.runtime.settings.plugin_folders
         batches = [
             (batch, level)
@@ -62,19 +67,19 @@ class Validator(Stage):
             return remarks
         from forebay_validator.local import LocalRequest
 
-        request = LocalRequest(
-            blobs=self.runtime.blobs.root, plugins=folders, batches=batches, remarks=remarks
-        )
+        request = LocalRequest(blobs=blobs.root, plugins=folders, batches=batches, remarks=remarks)
         return await self._pool.call("check_locally", request, Remarks)
 
-    def _steps(self, job_id: str, manifest: Manifest, findings: Findings) -> Iterator[bool]:
+    def _steps(
+        self, job_id: str, blobs: Blobs, manifest: Manifest, findings: Findings
+    ) -> Iterator[bool]:
         tracks: dict[str, TrackContinuity] = defaultdict(TrackContinuity)
         repeats = RepeatScan()
         for batch in manifest.batches:
             level = _level(manifest, batch)
             if batch.kind == "grids":
                 continue
-            rows = read_batch(self.runtime.blobs, batch)
+            rows = read_batch(blobs, batch)
             if level != "none":
                 check_basic(batch.kind, rows, findings)
             if level == "enhanced" and batch.kind == "states":
@@ -86,21 +91,20 @@ class Validator(Stage):
             track.finish(findings)
         # While a zone or location is only a stand-in, readings may seem to repeat that do not.
         if repeats.may_repeat and not findings.questions:
-            yield from self._remove_repeats(job_id, manifest, findings)
+            yield from self._remove_repeats(job_id, blobs, manifest, findings)
 
-    def _graph_steps(self, manifest: Manifest, findings: Findings) -> Iterator[bool]:
+    def _graph_steps(self, blobs: Blobs, manifest: Manifest, findings: Findings) -> Iterator[bool]:
         assert manifest.release
         is_thorough = manifest.settings.get("validation") != "none"
         triples = TripleCheck(manifest.release, findings, is_thorough=is_thorough)
         for batch in manifest.batches:
-            triples.check(read_batch(self.runtime.blobs, batch))
+            triples.check(read_batch(blobs, batch))
             yield True
         triples.finish()
 
     def _remove_repeats(
-        self, job_id: str, manifest: Manifest, findings: Findings
+        self, job_id: str, blobs: Blobs, manifest: Manifest, findings: Findings
     ) -> Iterator[bool]:
-        blobs = self.runtime.blobs
         readings = [batch for batch in manifest.batches if batch.kind == "readings"]
         manifest.batches = [batch for batch in manifest.batches if batch.kind != "readings"]
         frames = [partial(read_batch, blobs, batch) for batch in readings]

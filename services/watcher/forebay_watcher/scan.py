@@ -58,7 +58,7 @@ def signature_of(status: os.stat_result) -> str:
 
 def own_paths(settings: Settings) -> set[str]:
     """What Forebay itself writes. A watched folder may well contain it."""
-    paths = [settings.blobs, settings.reports, settings.home / "forebay.toml"]
+    paths = [settings.blobs, settings.scratch, settings.reports, settings.home / "forebay.toml"]
     paths += [path for one in settings.folders for path in (one.backup, one.failed) if path]
     database = Path(settings.db).expanduser().resolve()
     return {*map(str, paths), *(f"{database}{end}" for end in ("", "-wal", "-shm", "-locks"))}

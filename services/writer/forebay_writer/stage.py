@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 
+from forebay.blobs import Blobs
 from forebay.errors import SetupError
 from forebay.jobs import ON_ITS_WAY, Status
 from forebay.ledger.claims import ClaimLostError, hand_on
@@ -44,11 +45,14 @@ class Writer(Stage):
             # Its end wakes this job, unless it came before we had said that we wait.
             sql = "SELECT 1 FROM jobs WHERE id = $1 AND status = ANY($2)"
             return None if await db.read(sql, earlier, ON_ITS_WAY) else Status.WRITING
-        return await (self._undo(entry) if entry.undoes else self._store(entry))
+        if entry.undoes:
+            return await self._undo(entry)
+        async with self.runtime.blobs.at_hand(batches_of=entry.id) as blobs:
+            return await self._store(entry, blobs)
 
-    async def _store(self, entry: Entry) -> Status:
+    async def _store(self, entry: Entry, blobs: Blobs) -> Status:
         assert entry.manifest
-        db, blobs = self.runtime.db, self.runtime.blobs
+        db = self.runtime.db
         incoming = None
         if "domain" not in entry.manifest.settings and not entry.manifest.release:
             incoming = await asyncio.to_thread(Incoming, blobs, entry.manifest)
@@ -57,7 +61,7 @@ class Writer(Stage):
             async with db.transaction() as transaction:
                 swap = Swap(transaction, entry, self.runtime) if entry.attempt_of else None
                 job = await swap.begin() if swap else entry
-                commit = self._commit(transaction, job, incoming)
+                commit = self._commit(transaction, job, incoming, blobs)
                 status = await commit.run()
                 if status == Status.COMMITTED and not incoming:
                     earlier = job if job.chain else None
@@ -86,13 +90,13 @@ class Writer(Stage):
         return await hand_on(db, entry, Status.CHECKED, remarks=remarks, preview=preview, **told)
 
     def _commit(
-        self, transaction: Transaction, job: Entry, incoming: Incoming | None
+        self, transaction: Transaction, job: Entry, incoming: Incoming | None, blobs: Blobs
     ) -> Commit | GraphCommit | TableCommit:
         if incoming:
             return Commit(transaction, job, incoming, self.runtime.settings.catalogue)
         assert job.manifest
         kind = GraphCommit if job.manifest.release else TableCommit
-        return kind(transaction, job, self.runtime.blobs)
+        return kind(transaction, job, blobs)
 
     async def _undo(self, attempt: Entry) -> Status:
         assert attempt.attempt_of

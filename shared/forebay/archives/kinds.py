@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path, PurePosixPath
-from typing import Literal
+from typing import BinaryIO, Literal
 
 from pydantic import BaseModel
 
@@ -57,6 +57,10 @@ def kind_of_file(path: Path, name: str) -> Kind | None:
     if not path.is_file():
         return None  # To read it could block a service. A worker process finds what is wrong.
     with path.open("rb") as file:
-        kind = kind_of(file.read(HEAD_BYTES))
+        return kind_of_stream(file, name)
+
+
+def kind_of_stream(file: BinaryIO, name: str) -> Kind | None:
+    kind = kind_of(file.read(HEAD_BYTES))
     is_document = kind == "zip" and PurePosixPath(name).suffix.lower() in _ZIPPED_DOCUMENTS
     return None if is_document else kind

@@ -11,7 +11,7 @@ from forebay.jobs import Finding, Message, Remarks
 from forebay.ledger.entry import Entry
 from forebay.processes.source_requests import SOURCE_SETTING
 from forebay.runtime import Runtime
-from forebay.source.inquiry import ask_parser
+from forebay.source.inquiry import answer_name, ask_parser
 
 #: A format that takes longer over the start of a file is stopped.
 TRIAL_SECONDS = 20
@@ -53,6 +53,5 @@ async def lesson_for(runtime: Runtime, entry: Entry, inquiry: FormatInquiry) -> 
     if entry.archive or {"domain", SOURCE_SETTING} & entry.parsed_with.keys():
         raise WrongStateError(f"Job {entry.id} is an archive, tables or a graph: it has no format.")
     answer = await ask_parser(runtime, entry, inquiry, WAIT_SECONDS)
-    lesson = Lesson.model_validate_json(await asyncio.to_thread(answer.read_bytes))
-    answer.unlink()
-    return lesson
+    await asyncio.to_thread(runtime.blobs.remove_page, answer_name(entry, inquiry))
+    return Lesson.model_validate_json(answer)

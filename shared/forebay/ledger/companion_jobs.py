@@ -2,13 +2,14 @@
 
 import asyncio
 from collections.abc import Collection, Mapping
+from functools import partial
 
 from forebay.blobs import Snapshot
 from forebay.errors import WrongStateError
 from forebay.jobs import Status, printable
 from forebay.ledger.entry import Companion, Entry
 from forebay.ledger.resume import held_jobs, restart
-from forebay.runtime import Runtime
+from forebay.runtime import Runtime, through_outages
 from forebay.store.database import Transaction
 
 _READ_NOTHING = (Status.RECEIVED, Status.PARSING, Status.UNMATCHED, Status.FAILED)
@@ -37,11 +38,16 @@ async def supply(runtime: Runtime, held: Entry, come: Mapping[str, Snapshot], wh
         await asyncio.to_thread(runtime.blobs.keep, snapshot)
     async with runtime.db.transaction() as transaction:
         spare = await go_on_with(runtime, transaction, held, come, {}, who)
-    for name in [one.name for one in come.values()] if spare is None else spare:
-        await asyncio.to_thread(runtime.blobs.remove_file, name)
+    await remove_spare(runtime, [one.name for one in come.values()] if spare is None else spare)
     if spare is None:
         raise WrongStateError(f"Job {held.id} has just been changed by someone else.")
     await runtime.announce(held.id, Status.RECEIVED)
+
+
+async def remove_spare(runtime: Runtime, names: list[str]) -> None:
+    """The ledger has let go of them, so an outage is waited out here: nobody would try again."""
+    for name in names:
+        await through_outages(partial(asyncio.to_thread, runtime.blobs.remove_file, name))
 
 
 async def go_on_with(

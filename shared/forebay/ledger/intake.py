@@ -6,15 +6,15 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from forebay.archives.kinds import MAX_MEMBERS, kind_of_file
-from forebay.blobs import Snapshot
+from forebay.archives.kinds import MAX_MEMBERS, kind_of_stream
+from forebay.blobs import Blobs, Snapshot
 from forebay.clearance import DEFAULT_PRIVACY
 from forebay.errors import UsageError
 from forebay.folders import Folder
 from forebay.jobs import ON_ITS_WAY, Remarks, Status, printable
 from forebay.ledger.changes import local_user
 from forebay.ledger.claims import one_error, stored
-from forebay.ledger.companion_jobs import absorb_lone, go_on_with, listed
+from forebay.ledger.companion_jobs import absorb_lone, go_on_with, listed, remove_spare
 from forebay.ledger.entry import Entry
 from forebay.ledger.queries import find_entry
 from forebay.runtime import Runtime, log
@@ -81,8 +81,7 @@ async def receive(runtime: Runtime, arrival: Arrival, taken: Snapshot | Refusal)
     columns = columns_of(runtime, job_id, arrival, taken)
     columns["answers"] = inherited_answers(previous, grown, arrival)
     columns["expected_privacy"] = expected_privacy(columns, previous if grown else None)
-    kept = runtime.blobs.file(job_id)
-    kind = await asyncio.to_thread(kind_of_file, kept, arrival.file) if snapshot else None
+    is_archive = snapshot and await asyncio.to_thread(_is_archive, runtime.blobs, job_id, arrival)
     entry, absorbed = None, []
     spare = [job_id, *(one.name for one in (snapshot.companions.values() if snapshot else ()))]
     async with runtime.db.transaction() as transaction:
@@ -91,12 +90,17 @@ async def receive(runtime: Runtime, arrival: Arrival, taken: Snapshot | Refusal)
             if previous and grown and not arrival.dry_run:
                 shared = await transaction.execute(SHARE_BYTES, previous.id, job_id, ON_ITS_WAY)
                 spare = [row["id"] for row in shared]
-            entry = await insert_job(transaction, columns, MEMBER_RANKS if kind else 1)
+            entry = await insert_job(transaction, columns, MEMBER_RANKS if is_archive else 1)
             absorbed = await absorb_lone(transaction, entry, arrival.companions)
     await _clear_up(runtime, spare, absorbed)
     if entry:
         await runtime.announce(entry.id, entry.status)
     return entry
+
+
+def _is_archive(blobs: Blobs, name: str, arrival: Arrival) -> bool:
+    with blobs.open_file(name) as file:
+        return bool(kind_of_stream(file, arrival.file))
 
 
 async def _with_registry(runtime: Runtime, arrival: Arrival, snapshot: Snapshot | None) -> Arrival:
@@ -187,8 +191,7 @@ async def _stays_undone(
 
 
 async def _clear_up(runtime: Runtime, spare: list[str], absorbed: list[str]) -> None:
-    for name in spare:
-        await asyncio.to_thread(runtime.blobs.remove_file, name)
+    await remove_spare(runtime, spare)
     for job_id in absorbed:
         await runtime.announce(job_id, Status.SUPERSEDED)
 

@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field
 from forebay.blobs import Snapshot
 from forebay.jobs import NEEDS_ATTENTION, ON_ITS_WAY, Status
 from forebay.ledger.claims import hand_on, stored
+from forebay.ledger.companion_jobs import remove_spare
 from forebay.ledger.entry import WITHIN, Entry, as_origin
 from forebay.ledger.intake import (
     MEMBER_RANKS,
@@ -79,8 +80,7 @@ async def receive_members(
         ]
         for job_id in again:
             await _send_again(runtime, transaction, parent, job_id)
-    for name in spare:
-        await asyncio.to_thread(runtime.blobs.remove_file, name)
+    await remove_spare(runtime, spare)
     for job_id in again:
         await runtime.announce(job_id, Status.RECEIVED)
     for row in rows:

@@ -3,9 +3,7 @@
 import asyncio
 import hashlib
 import time
-from pathlib import Path
 
-from forebay.blobs import Blobs
 from forebay.errors import NotFoundError, OutageError, WrongStateError
 from forebay.events import Event, Inquiry, Topic
 from forebay.ledger.claims import stored
@@ -13,30 +11,31 @@ from forebay.ledger.entry import Entry
 from forebay.runtime import Runtime
 
 POLL_SECONDS = 0.02
+MAX_POLL_SECONDS = 0.5
 REMINDER_SECONDS = 10
 
 
-def answer_path(blobs: Blobs, entry: Entry, inquiry: Inquiry) -> Path:
+def answer_name(entry: Entry, inquiry: Inquiry) -> str:
     """A job that is parsed again with other settings gets new answers."""
     asked = f"{stored(entry.parsed_with)}{entry.changed_at}{inquiry.model_dump_json()}"
-    return blobs.page(entry.id, hashlib.sha256(asked.encode()).hexdigest()[:32])
+    return f"{entry.id}-{hashlib.sha256(asked.encode()).hexdigest()[:32]}"
 
 
-async def ask_parser(runtime: Runtime, entry: Entry, inquiry: Inquiry, seconds: float) -> Path:
-    """The file that has the answer. Importers may be plug-ins, so only a parser runs them."""
+async def ask_parser(runtime: Runtime, entry: Entry, inquiry: Inquiry, seconds: float) -> bytes:
+    """The answer, as JSON. Importers may be plug-ins, so only a parser runs them."""
     if not entry.ended:
         raise WrongStateError(f"Job {entry.id} is still {entry.status}.")
     entry.refuse_if_pruned()
     if entry.sha256 is None or entry.site != runtime.blobs.site:
         raise NotFoundError(f"The file of job {entry.id} is not kept in this home.")
-    path = answer_path(runtime.blobs, entry, inquiry)
+    name = answer_name(entry, inquiry)
     started, reminders = time.monotonic(), 0
-    while not path.exists():
+    while (answer := await asyncio.to_thread(runtime.blobs.read_page, name)) is None:
         waited = time.monotonic() - started
         if waited > seconds:
             raise OutageError("No parser has answered yet.")
         if waited >= reminders * REMINDER_SECONDS:
             reminders += 1
             await runtime.bus.publish(Topic.SOURCES, Event(job_id=entry.id, inquiry=inquiry))
-        await asyncio.sleep(POLL_SECONDS)
-    return path
+        await asyncio.sleep(min(max(POLL_SECONDS, waited / 10), MAX_POLL_SECONDS))
+    return answer

@@ -1,7 +1,5 @@
 """One page of the highlighted source, and how to get it from a parser."""
 
-import asyncio
-
 from pydantic import BaseModel, Field
 
 from forebay.events import PageInquiry
@@ -47,7 +45,7 @@ async def source_page(runtime: Runtime, entry: Entry, line: int, seconds: float)
     """The page that has `line`."""
     inquiry = PageInquiry(first_line=line - (line - 1) % PAGE_LINES)
     answer = await ask_parser(runtime, entry, inquiry, seconds)
-    page = SourcePage.model_validate_json(await asyncio.to_thread(answer.read_bytes))
+    page = SourcePage.model_validate_json(answer)
     lines = {one.number: one for one in page.lines}
     # Those of validation are known only to the job.
     for error in errors_on_lines(entry.as_job()):

@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Awaitable, Callable
 
 from forebay.archives.kinds import limits_for
+from forebay.blobs import Blobs
 from forebay.companions import companion_rules
 from forebay.jobs import ON_ITS_WAY, Status
 from forebay.ledger.claims import hand_on
@@ -37,7 +38,7 @@ async def open_archive(
     folder = next((one for one in runtime.settings.job_folders if one.name == entry.folder), None)
     rules = await asyncio.to_thread(companion_rules, request.plugins)
     # Among the job's batches, so that the sweep clears up after a process that is killed.
-    staging = runtime.blobs.batch(f"{entry.id}/{secrets.token_hex(8)}")
+    staging = Blobs(request.blobs).batch(f"{entry.id}/{secrets.token_hex(8)}")
     try:
         unpacked = await unpack(
             UnpackRequest(

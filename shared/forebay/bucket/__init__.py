@@ -1,0 +1,1 @@
+"""The blob store on S3, for services that share no disk."""

@@ -1,0 +1,1 @@
+from tests.servers.s3 import s3_server  # noqa: F401

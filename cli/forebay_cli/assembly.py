@@ -40,8 +40,9 @@ def open_bus(settings: Settings) -> contextlib.AbstractAsyncContextManager[Bus]:
     if not settings.kafka:
         return MemoryBus()
     from forebay.bus.kafka import KafkaBus
+    from forebay.bus.kafka_access import access_from
 
-    return KafkaBus(settings.kafka, settings.topic_prefix)
+    return KafkaBus(settings.kafka, settings.topic_prefix, access_from(settings))
 
 
 @contextlib.asynccontextmanager

@@ -6,16 +6,20 @@ import random
 import time
 from collections import Counter, defaultdict
 
+from tests.chaos.victims import Server
+
 #: (victim, fault). A run goes through its list again and again, so a short one has the first.
-DISTRIBUTED = [
+_ROUND = [
     *[(name, "kill") for name in ("parser", "writer", "validator", "watcher", "api")],
-    *[("writer", "freeze"), ("parser", "freeze"), ("postgres", "crash"), ("kafka", "crash")],
+    *[("writer", "freeze"), ("parser", "freeze"), ("postgres", "crash")],
     *[("parser", "kill_importers"), ("validator", "freeze"), ("writer", "kill")],
     *[("postgres", "restart"), ("watcher", "freeze"), ("parser", "kill"), ("writer", "freeze")],
     *[("validator", "kill"), ("watcher", "kill"), ("parser", "freeze_importers")],
     *[("postgres", "crash"), ("writer", "kill"), ("parser", "kill_importers")],
-    *[("watcher", "kill"), ("api", "kill"), ("kafka", "restart")],
+    *[("parser", "kill"), ("watcher", "kill"), ("api", "kill")],
 ]
+# The broker is slow to come back, so it is struck less often.
+DISTRIBUTED = [("kafka", "restart"), *_ROUND, ("kafka", "crash"), *_ROUND]
 EMBEDDED = [
     ("run", fault)
     for fault in (
@@ -23,7 +27,7 @@ EMBEDDED = [
         *("kill", "kill_importers", "kill", "kill_importers", "kill"),
     )
 ]
-AIM_SECONDS = 10
+AIM_SECONDS = 8
 #: A job rightly fails once its importer has died 3 times or its worker 10, so it is spared that.
 MOST_IMPORTER_KILLS, MOST_HITS = 1, 5
 
@@ -42,12 +46,15 @@ class Faults:
         self.count = count
         self.struck, self.hits = Counter(), Counter()
         self._suffered, self._importer_kills = Counter(), Counter()
-        self._progress = dict.fromkeys(self._plans, 0.0)
+        self._begun = 0
+        #: For each victim, at what share of the run its next fault is due.
+        self._due = {victim: 0.5 / len(plan) for victim, plan in self._plans.items()}
+        self._servers_down = 0
 
     @property
     def share_begun(self):
         """How far the run is, counting the faults that are being aimed."""
-        return sum(self._progress.values()) / self.count if self.count else 1
+        return self._begun / self.count if self.count else 1
 
     async def strike_all(self):
         async with asyncio.TaskGroup() as group:
@@ -56,13 +63,16 @@ class Faults:
                 group.create_task(self._strike(victim, chance.sample(plan, len(plan)), chance))
 
     async def _strike(self, victim, plan, chance):
-        for done, fault in enumerate(plan):
+        is_server = isinstance(victim, Server)
+        for fault in plan:
             # A victim with few faults spreads them over the run.
-            while self.share_begun < done / len(plan) - 0.1:
+            while self._due[victim] > min(self._due.values()) + 0.15:
                 await asyncio.sleep(0.05)
-            self._progress[victim] += 1
+            self._begun += 1
+            self._due[victim] += 1 / len(plan)
             await self._aim(victim, fault, chance)
             taking_in = self._intake(victim)
+            self._servers_down += is_server
             caught = await getattr(victim, fault)()
             self._suffered.update(caught)
             self._importer_kills.update(caught if fault == "kill_importers" else ())
@@ -70,6 +80,7 @@ class Faults:
             self.struck[kind] += 1
             self.hits[kind] += bool(caught or taking_in)
             await victim.started()
+            self._servers_down -= is_server
 
     async def _aim(self, victim, fault, chance):
         """Until the victim is some way into a job, or has long had none."""
@@ -83,6 +94,8 @@ class Faults:
 
         while True:
             await asyncio.sleep(0.01)
+            if self._servers_down:
+                deadline = time.monotonic() + AIM_SECONDS
             if is_busy():
                 await asyncio.sleep(pause)
                 pause /= 2

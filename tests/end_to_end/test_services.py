@@ -1,21 +1,13 @@
 """Five services and a second parser, as separate processes on real Kafka and PostgreSQL."""
 
-import asyncio
 import secrets
-import signal
 
 import httpx
 import pytest
 
 from forebay.bus.kafka import KafkaBus
 from forebay.events import Topic
-from tests.end_to_end.processes import (
-    Installation,
-    ended_jobs,
-    never_partial,
-    reaches,
-    state_count,
-)
+from tests.end_to_end.processes import Installation, ended_jobs, state_count
 from tests.harness import gauge, track
 
 SERVICES = ("api", "writer", "validator", "parser", "parser", "watcher")
@@ -98,37 +90,3 @@ async def test_files_commit_or_are_reported_and_a_second_drop_is_a_duplicate(clu
     for process in processes:
         process.terminate()
     assert [process.wait(20) for process in processes] == [0] * len(SERVICES)
-
-
-async def test_killed_and_frozen_services_leave_exactly_the_files_rows(cluster, large_track):
-    content, lines = large_track
-    _, writer, _, *parsers, _ = await started(cluster)
-    async with cluster.database() as db, never_partial(db, lines):
-        cluster.drop("large.rep", content)
-        await reaches(db, "parsing")
-        for parser in parsers:
-            parser.kill()
-        cluster.start("service", "parser")
-        await reaches(db, "writing")
-        writer.send_signal(signal.SIGSTOP)
-        assert await state_count(db) == 0
-        cluster.start("service", "writer")
-        assert await ended_jobs(db, 1) == [("large.rep", "committed")]
-        writer.send_signal(signal.SIGCONT)
-        await asyncio.sleep(2)
-        assert await state_count(db) == lines
-        assert writer.poll() is None
-
-
-async def test_run_waits_out_an_outage_of_the_broker(cluster, kafka_server):
-    running = cluster.start("run")
-    async with cluster.database() as db:
-        cluster.drop("before.rep", track((0, 1)))
-        await ended_jobs(db, 1)
-        await asyncio.to_thread(kafka_server.stop)
-        try:
-            cluster.drop("during.rep", track((1, 1)))
-            await cluster.logged(running, "Waiting for")
-        finally:
-            await asyncio.to_thread(kafka_server.start)
-        assert await ended_jobs(db, 2) == [("before.rep", "committed"), ("during.rep", "committed")]

@@ -4,7 +4,7 @@ import asyncio
 import errno
 import logging
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 from forebay.blobs import Blobs
@@ -40,6 +40,8 @@ class Runtime:
     db: Database
     bus: Bus
     blobs: Blobs
+    #: One claim at a time, or two stages could each take a suspect.
+    claiming: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     async def announce(self, job_id: str, status: Status) -> None:
         """Tell the next stage. If the broker is away, the sweep does it later."""
@@ -60,9 +62,12 @@ class Runtime:
             await self.announce(waiting["id"], Status(waiting["status"]))
 
 
+def is_disk_full(problem: BaseException) -> bool:
+    return isinstance(problem, OSError) and problem.errno in (errno.ENOSPC, errno.EDQUOT)
+
+
 def is_outage(problem: BaseException) -> bool:
-    disk_full = isinstance(problem, OSError) and problem.errno in (errno.ENOSPC, errno.EDQUOT)
-    return disk_full or isinstance(problem, OutageError)
+    return is_disk_full(problem) or isinstance(problem, OutageError)
 
 
 async def through_outages(step: Callable[[], Awaitable[Result]]) -> Result:

@@ -8,7 +8,8 @@ from datetime import datetime
 
 from forebay.events import Event
 from forebay.jobs import Status
-from forebay.ledger.claims import one_error, stored
+from forebay.ledger.claims import SUSPECT_INTERRUPTIONS, one_error, stored
+from forebay.ledger.orphans import remove_orphans
 from forebay.ledger.parents import conclude
 from forebay.logs import about
 from forebay.pruning import Pruning, finish_pruning, prune
@@ -31,18 +32,22 @@ class Sweep:
         self._runtime = runtime
         self._only = only
         self._last_swept: datetime | None = None
-        self._next_pruning = -math.inf
+        self._next_pruning = self._next_tidying = -math.inf
+        self._strays: set[str] = set()
 
     async def run(self) -> None:
         while True:
             started = time.thread_time()
             await through_outages(self.once)
             await asyncio.sleep(LEAST_PAUSE * (time.thread_time() - started))
-            await through_outages(self._remove_leftovers)
+            if time.monotonic() > self._next_tidying:
+                self._next_tidying = time.monotonic() + self._runtime.blobs.tidy_seconds
+                await through_outages(self._remove_leftovers)
             if self._only is None and time.monotonic() > self._next_pruning:
                 self._next_pruning = time.monotonic() + PRUNE_SECONDS
                 try:
                     await through_outages(self._prune)
+                    await through_outages(self.remove_orphans)
                 except OSError as problem:
                     log.error("Pruning cannot remove a file: %s", problem)
             await asyncio.sleep(min(MAX_SWEEP_SECONDS, self._runtime.settings.lease_seconds / 4))
@@ -51,8 +56,8 @@ class Sweep:
         db, blobs = self._runtime.db, self._runtime.blobs
         now = await db.now()
         sql = (
-            "SELECT id, status, owner, changed_at, archive IS NOT NULL AS is_opened FROM jobs"
-            " WHERE NOT reported AND site = $1"
+            "SELECT id, status, owner, changed_at, interruptions, archive IS NOT NULL AS is_opened"
+            " FROM jobs WHERE NOT reported AND site = $1"
         )
         if self._only is None:
             jobs = await db.read(f"{sql} ORDER BY rank", blobs.site)
@@ -65,9 +70,22 @@ class Sweep:
             for owner in await db.absent(list(owners)):
                 await self._take_back(owner)
         for job in jobs:
-            if job["owner"] is None and self._is_due(as_time(job["changed_at"]), now):
+            # A worker passes over a suspect while it holds another.
+            is_suspect = job["interruptions"] >= SUSPECT_INTERRUPTIONS
+            if not job["owner"] and (is_suspect or self._is_due(as_time(job["changed_at"]), now)):
                 await self._announce(job)
         self._last_swept = now
+
+    async def remove_orphans(self) -> None:
+        """Kept files that no job names, and batches that had no job last time either."""
+        await remove_orphans(self._runtime)
+        blobs = self._runtime.blobs
+        job_ids = await asyncio.to_thread(blobs.jobs_with_batches)
+        known = await self._runtime.db.read("SELECT id FROM jobs WHERE id = ANY($1)", job_ids)
+        strays = set(job_ids) - {job["id"] for job in known}
+        for job_id in strays & self._strays:
+            await asyncio.to_thread(blobs.remove_batches, job_id)
+        self._strays = strays
 
     def _is_due(self, waiting_since: datetime, now: datetime) -> bool:
         """Reminders thin out, since a job in a long queue looks like one whose event was lost."""
@@ -95,6 +113,8 @@ class Sweep:
             told = about("job_taken_back", job["id"], file=job["file"])
             log.warning("%s: its worker stopped, so it is taken up again.", job["file"], extra=told)
             await self._announce(job)
+            if job["status"] == Status.FAILED:
+                await self._runtime.wake_those_waiting(job["id"])
 
     async def _announce(self, job: Row) -> None:
         status = Status(job["status"])

@@ -7,16 +7,33 @@ from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
 from functools import partial
 
+from forebay.backlog import HeadStart
 from forebay.errors import OutageError, SetupError
 from forebay.jobs import ON_ITS_WAY, Remarks, Status
-from forebay.ledger.claims import ClaimLostError, claim, hand_on, one_error
+from forebay.ledger.claims import (
+    ClaimLostError,
+    claim,
+    give_back_others,
+    hand_on,
+    is_held,
+    one_error,
+)
 from forebay.ledger.entry import Entry
 from forebay.ledger.parents import conclude
 from forebay.logs import about
-from forebay.runtime import MAX_PAUSE_SECONDS, Runtime, is_outage, log, through_outages, topic_for
+from forebay.offers import offers
+from forebay.runtime import (
+    MAX_PAUSE_SECONDS,
+    Runtime,
+    is_disk_full,
+    is_outage,
+    log,
+    through_outages,
+)
 
 MAX_FAILURES = 3
 RELEASE_SECONDS = 2
+MAX_DELAY_SECONDS = 60
 
 
 class ImporterCrashError(Exception):
@@ -29,6 +46,8 @@ class Stage(ABC):
 
     def __init__(self, runtime: Runtime) -> None:
         self.runtime = runtime
+        #: By job, the pause after its last attempt, if an outage ended that.
+        self.delays: dict[str, float] = {}
 
     @abstractmethod
     async def work(self, entry: Entry) -> Status | None:
@@ -39,13 +58,16 @@ async def serve(stage: Stage) -> None:
     """Work until cancelled. Jobs in hand are then given back, to be done again."""
     runtime = stage.runtime
     free_workers = asyncio.Semaphore(runtime.settings.workers)
+    head_start = HeadStart(runtime)
+    tokens: list[str] = []
 
-    async def work_on(entry: Entry) -> None:
+    async def work_on(entry: Entry, token: str) -> None:
         told = partial(about, job_id=entry.id, file=entry.file, stage=stage.working)
         log.debug("%s: began %s", entry.file, stage.working, extra=told("stage_began"))
         try:
             status = await _attempt(stage, entry)
         finally:
+            tokens.remove(token)
             free_workers.release()
         log.debug("%s: ended %s", entry.file, stage.working, extra=told("stage_ended"))
         if status:
@@ -56,26 +78,40 @@ async def serve(stage: Stage) -> None:
                 await through_outages(partial(conclude, runtime, entry.parent_id))
 
     async with (
-        runtime.bus.subscribe(topic_for(stage.waiting)) as events,
+        contextlib.aclosing(offers(runtime, stage.waiting)) as job_ids,
         asyncio.TaskGroup() as working,
     ):
-        while True:
-            await free_workers.acquire()
-            job_id = (await events.receive()).job_id
+        working.create_task(_give_back_revived(stage, tokens))
+        await free_workers.acquire()
+        async for job_id in job_ids:
             token = secrets.token_hex(8)
-            entry = await through_outages(
-                partial(claim, runtime.db, job_id, token, stage.waiting, stage.working)
-            )
+            async with runtime.claiming:
+                entry = await through_outages(
+                    partial(claim, runtime.db, job_id, token, stage.waiting, stage.working)
+                )
             if entry:
-                working.create_task(work_on(entry))
-            else:
-                free_workers.release()
-            await events.acknowledge()
+                tokens.append(token)
+                working.create_task(work_on(entry, token))
+                if stage.working == Status.PARSING:
+                    head_start.took(entry)
+                await free_workers.acquire()
+                await head_start.wait_for_room()
+
+
+async def _give_back_revived(stage: Stage, tokens: list[str]) -> None:
+    runtime = stage.runtime
+    give_back = partial(give_back_others, runtime.db, tokens, stage.waiting, stage.working)
+    while True:
+        await asyncio.sleep(runtime.settings.lease_seconds)
+        async with runtime.claiming:
+            job_ids = await through_outages(give_back)
+        for job_id in job_ids:
+            await runtime.announce(job_id, stage.waiting)
 
 
 async def _attempt(stage: Stage, entry: Entry) -> Status | None:
     """The status that the job was left at, or None if it is no longer ours."""
-    db = stage.runtime.db
+    db, last_delay = stage.runtime.db, stage.delays.pop(entry.id, MAX_PAUSE_SECONDS / 2)
     try:
         return await stage.work(entry)
     except ClaimLostError:
@@ -88,9 +124,18 @@ async def _attempt(stage: Stage, entry: Entry) -> Status | None:
     except (KeyboardInterrupt, SystemExit):
         raise
     except BaseException as problem:  # a panic in native code is no Exception
+        # Whoever has taken the job over may have removed what this worker was reading.
+        if not await through_outages(partial(is_held, db, entry)):
+            return None
         give_back = _after(problem, stage, entry)
+        if is_disk_full(problem) and stage.working == Status.PARSING:
+            # Or they would take up the room that the next attempt needs.
+            drop = partial(asyncio.to_thread, stage.runtime.blobs.remove_batches, entry.id)
+            await through_outages(drop)
         if is_outage(problem):
-            await asyncio.sleep(MAX_PAUSE_SECONDS)
+            # Ever longer, since each attempt at a large file may fill the disk again.
+            stage.delays[entry.id] = delay = min(2 * last_delay, MAX_DELAY_SECONDS)
+            await asyncio.sleep(delay)
     try:
         return await through_outages(give_back)
     except ClaimLostError:

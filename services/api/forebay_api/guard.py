@@ -9,6 +9,7 @@ from fastapi.responses import JSONResponse
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from forebay.backlog import FULL, room_for_files
 from forebay.errors import OutageError
 from forebay.settings import Settings
 from forebay_api.keys import Keys
@@ -98,7 +99,16 @@ class Guard:
             return HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
         if not is_read and request.state.token.access != "write":
             return HTTPException(403, "This token is read-only.")
-        return None
+        return await _lack_of_room(request) if path == "/files" and not is_read else None
+
+
+async def _lack_of_room(request: Request) -> HTTPException | None:
+    """Here, so that the answer comes before the file is sent."""
+    try:
+        has_room = await room_for_files(request.app.state.runtime)
+    except OutageError:
+        return UNAVAILABLE
+    return None if has_room else HTTPException(503, FULL, {"Retry-After": "30"})
 
 
 def _is_from_elsewhere(headers: Headers, is_read: bool) -> bool:

@@ -58,7 +58,9 @@ class Mover:
             try:
                 moved = await asyncio.to_thread(_move_together, found, own, target, job["id"])
             except OSError as problem:
-                self._on_error(problem)
+                # Unless another watcher has just moved it.
+                if is_unchanged(found):
+                    self._on_error(problem)
                 continue
             if moved:
                 users.subtract(found.companion_signatures.keys())

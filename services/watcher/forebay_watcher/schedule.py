@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+from forebay.backlog import room_for_files
 from forebay.fetching.fetch import Fetcher, Order, Outcome
 from forebay.fetching.model import Source
 from forebay.fetching.state import PassedOverFiles, SourceState, SourceStates
@@ -60,6 +61,8 @@ class Schedule:
 
     async def _keep_fetching(self, source: Source, once: bool) -> None:
         while True:
+            while not await through_outages(partial(room_for_files, self._runtime)):
+                await asyncio.sleep(self._runtime.settings.scan_seconds)
             async with self._workers:
                 if claim := await through_outages(partial(self._claim, source, only_due=True)):
                     await self._fetch(source, claim)

@@ -6,11 +6,14 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import partial
 
+from forebay.backlog import FULL, LOOK_SECONDS, Intake
 from forebay.blobs import Snapshot
 from forebay.companions import CompanionRules, companion_rules
 from forebay.jobs import printable
+from forebay.ledger.entry import Entry
 from forebay.ledger.intake import Arrival, Refusal, receive
 from forebay.ledger.resume import resume_answered
 from forebay.logs import about
@@ -52,6 +55,7 @@ class Watcher:
         self._complaints: set[str] = set()
         self._mover = Mover(runtime, self._complain)
         self._health = FolderHealth(runtime)
+        self._intake = Intake(runtime)
         self._has_moves = False
         self._scanned_at = -math.inf
         self._scan_took = 0.0
@@ -106,6 +110,10 @@ class Watcher:
             found = pending.found
             if found.folder.name in waiting:
                 continue
+            if not await self._intake.has_room():
+                self._say_once(FULL)
+                await asyncio.sleep(LOOK_SECONDS)
+                break
             try:
                 # Newer files wait too, or an older one would outrank its own correction.
                 if await self._must_wait(pending, now - pending.still_since):
@@ -186,6 +194,7 @@ class Watcher:
         found = pending.found
         if pending.wait is None or not self._is_still(pending):
             return
+        still_at = time.monotonic()
         pending.early_copy = taken = pending.early_copy or await self._take(found)
         if not is_unchanged(found):
             return
@@ -197,13 +206,26 @@ class Watcher:
             signature=found.signature,
             companions=found.companion_signatures,
         )
-        entry = await through_outages(partial(receive, self._runtime, arrival, taken))
+        entry = await through_outages(partial(self._record, found, arrival, taken, still_at))
         self._seen |= {found.origin: found.signature, **arrival.companions}
         del self._pending[found.origin]
         self._health.taken(found.origin)
         self._has_moves |= bool(found.folder.backup or found.folder.failed)
         if entry:
+            self._intake.took(entry.size)
             self._on_job(entry.id)
+
+    async def _record(
+        self, found: Found, arrival: Arrival, taken: Snapshot | Refusal, still_at: float
+    ) -> Entry | None:
+        """After an outage, another watcher may have taken a newer state, which has to stand."""
+        db = self._runtime.db
+        if not is_unchanged(found):
+            since = await db.now() - timedelta(seconds=time.monotonic() - still_at)
+            sql = "SELECT 1 FROM jobs WHERE origin = $1 AND site = $2 AND received_at > $3"
+            if await db.read(sql, found.origin, self._runtime.blobs.site, since):
+                return None
+        return await receive(self._runtime, arrival, taken)
 
     def _is_still(self, pending: Pending) -> bool:
         found = pending.found

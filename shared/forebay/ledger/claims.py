@@ -5,9 +5,13 @@ from collections.abc import Mapping
 
 from pydantic import BaseModel
 
-from forebay.jobs import STAGES, Finding, Remarks, Status
+from forebay.jobs import ON_ITS_WAY, STAGES, Finding, Remarks, Status
 from forebay.ledger.entry import Entry
 from forebay.store.database import Database, Transaction
+
+#: A job whose process has died so often may be the cause. A process holds one suspect at a time,
+#: so the others that were cut off with it do not share its fate.
+SUSPECT_INTERRUPTIONS = 2
 
 
 class ClaimLostError(Exception):
@@ -17,18 +21,57 @@ class ClaimLostError(Exception):
 async def claim(
     db: Database, job_id: str, token: str, waiting: Status, working: Status
 ) -> Entry | None:
-    """None if the job is not waiting. Safe to repeat with the same token after an outage."""
+    """None if the job is not waiting, or is a second suspect. Safe to repeat after an outage."""
     rows = await db.execute(
         "UPDATE jobs SET status = $3, owner = $4, token = $5, changed_at = clock_timestamp(),"
         f" {_stamps_at_start(working)}"
-        " WHERE id = $1 AND (status = $2 AND owner IS NULL OR token = $5) RETURNING *",
+        " WHERE id = $1 AND (token = $5 OR status = $2 AND owner IS NULL AND (interruptions < $6"
+        "  OR NOT EXISTS (SELECT 1 FROM jobs held"
+        "   WHERE NOT held.reported AND held.owner = $4 AND held.interruptions >= $6)))"
+        " RETURNING *",
         job_id,
         waiting,
         working,
         db.owner,
         token,
+        SUSPECT_INTERRUPTIONS,
     )
     return Entry(**rows[0]) if rows else None
+
+
+async def first_waiting(db: Database, site: str, waiting: Status) -> str | None:
+    """The oldest that any worker could begin now. The sweep keeps offering the suspects."""
+    rows = await db.read(
+        "SELECT id FROM jobs j WHERE NOT reported AND site = $1 AND status = $2 AND owner IS NULL"
+        " AND interruptions < $3 AND (archive IS NULL OR status = 'received')"
+        " AND NOT EXISTS (SELECT 1 FROM jobs e WHERE e.id = j.waits_for AND e.status = ANY($4))"
+        " ORDER BY rank LIMIT 1",
+        *(site, waiting, SUSPECT_INTERRUPTIONS, ON_ITS_WAY),
+    )
+    return rows[0]["id"] if rows else None
+
+
+async def give_back_others(
+    db: Database, tokens: list[str], waiting: Status, working: Status
+) -> list[str]:
+    """This process's claims at the stage, but for `tokens`. Returns the jobs' ids.
+
+    `hand_on` does not wait for the disk, so a crash of the database can bring a claim back.
+    """
+    others = "NOT reported AND owner = $1 AND status = $2 AND NOT (token = ANY($3))"
+    if not await db.read(f"SELECT 1 FROM jobs WHERE {others}", db.owner, working, tokens):
+        return []
+    rows = await db.execute(
+        "UPDATE jobs SET status = $4, owner = NULL, token = NULL, progress = NULL,"
+        f" changed_at = clock_timestamp() WHERE {others} RETURNING id",
+        *(db.owner, working, tokens, waiting),
+    )
+    return [row["id"] for row in rows]
+
+
+async def is_held(db: Database, entry: Entry) -> bool:
+    sql = "SELECT 1 FROM jobs WHERE id = $1 AND token = $2"
+    return bool(await db.read(sql, entry.id, entry.token))
 
 
 def _stamps_at_start(stage: Status) -> str:

@@ -1,0 +1,44 @@
+"""Kept files that no job names, because a process died between keeping and recording them.
+
+They are noted beforehand. To judge by absence from the ledger alone would empty the blob store
+whenever a home was pointed at another database, or at an older backup.
+"""
+
+import asyncio
+import json
+from datetime import timedelta
+
+from forebay.blobs import Snapshot
+from forebay.runtime import Runtime
+
+GRACE = timedelta(days=1)
+NAMES_AT_ONCE = 500
+
+
+async def keep(runtime: Runtime, snapshot: Snapshot) -> None:
+    """Unless a job comes to name it, it is removed after a day."""
+    await note_kept(runtime, [one.name for one in (snapshot, *snapshot.companions.values())])
+    await asyncio.to_thread(runtime.blobs.keep, snapshot)
+
+
+async def note_kept(runtime: Runtime, names: list[str]) -> None:
+    for start in range(0, len(names), NAMES_AT_ONCE):
+        some = names[start : start + NAMES_AT_ONCE]
+        rows = ", ".join(f"(${number + 2}, $1, clock_timestamp())" for number in range(len(some)))
+        await runtime.db.execute(
+            f"INSERT INTO newly_kept VALUES {rows}"
+            " ON CONFLICT (name) DO UPDATE SET noted_at = excluded.noted_at",
+            *(runtime.blobs.site, *some),
+        )
+
+
+async def remove_orphans(runtime: Runtime) -> None:
+    db, old = runtime.db, "newly_kept WHERE site = $1 AND noted_at < $2"
+    values = (runtime.blobs.site, await db.now() - GRACE)
+    sql = f"SELECT name FROM {old} AND NOT EXISTS (SELECT 1 FROM jobs WHERE id = name)"
+    if names := {row["name"] for row in await db.read(sql, *values)}:
+        for job in await db.read("SELECT companions FROM jobs WHERE companions <> '[]'"):
+            names -= {one["snapshot"] for one in json.loads(job["companions"])}
+    for name in names:
+        await asyncio.to_thread(runtime.blobs.remove_file, name)
+    await db.execute(f"DELETE FROM {old}", *values)

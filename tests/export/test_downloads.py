@@ -46,5 +46,6 @@ async def test_a_stalled_client_keeps_no_snapshot_and_is_dropped(tmp_path, monke
             await asyncio.Future()
 
     monkeypatch.setattr(spooling, "STALL_SECONDS", 0.5)
-    await spooling.SpooledResponse(source(), tmp_path, {}, "text/csv")({}, asyncio.Future, send)
+    response = spooling.SpooledResponse(source(), tmp_path, {}, "text/csv", asyncio.Semaphore())
+    await response({}, asyncio.Future, send)
     assert sorted(events) == ["more", "released"]

@@ -17,6 +17,8 @@ from forebay_api.spooling import SpooledResponse
 
 #: More wait their turn, so that exports leave connections for all else.
 EXPORTS_AT_ONCE = 2
+#: Each has a temporary file until its client has read it all.
+DOWNLOADS_AT_ONCE = 8
 
 router = APIRouter()
 
@@ -59,6 +61,7 @@ async def export(
     state = request.app.state
     if not hasattr(state, "export_turns"):
         state.export_turns = asyncio.Semaphore(EXPORTS_AT_ONCE)
+        state.downloads = asyncio.Semaphore(DOWNLOADS_AT_ONCE)
 
     @contextlib.asynccontextmanager
     async def source() -> AsyncIterator[AsyncIterator[bytes]]:
@@ -67,7 +70,8 @@ async def export(
 
     stem = wanted.table or wanted.graph or "-".join(wanted.contents())
     headers = {"Content-Disposition": attachment(stem + chosen.suffix)}
-    return SpooledResponse(source(), runtime.settings.home, headers, chosen.media_type)
+    home = runtime.settings.home
+    return SpooledResponse(source(), home, headers, chosen.media_type, state.downloads)
 
 
 @router.get("/export/choices")

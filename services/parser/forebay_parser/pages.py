@@ -28,10 +28,10 @@ _NOT_KEPT = "The file is not kept."
 
 async def serve_pages(runtime: Runtime, *, warm: bool) -> None:
     """With processes of its own, so that looking at a file does not wait for ingesting."""
-    stall = runtime.settings.stall_seconds
+    stall, memory = runtime.settings.stall_seconds, runtime.settings.max_worker_bytes
     async with (
-        contextlib.aclosing(Pool("forebay_parser.highlight", stall)) as highlighters,
-        contextlib.aclosing(Pool("forebay_parser.teaching", 2 * TRIAL_SECONDS)) as teachers,
+        contextlib.aclosing(Pool("forebay_parser.highlight", stall, memory)) as highlighters,
+        contextlib.aclosing(Pool("forebay_parser.teaching", 2 * TRIAL_SECONDS, memory)) as teachers,
         runtime.bus.subscribe(Topic.SOURCES) as requests,
         asyncio.TaskGroup() as working,
     ):

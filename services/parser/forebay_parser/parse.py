@@ -12,6 +12,7 @@ from forebay.errors import FileError
 from forebay.manifest import BatchFile, Manifest
 from forebay.processes.source_requests import SOURCE_SETTING
 from forebay.sdk import Batch, ColumnImporter, InputFile
+from forebay.sdk.splitting import check_first_lines
 from forebay.trace import Trace
 from forebay_parser.conform import conformed
 from forebay_parser.matching import format_names, importers_for
@@ -76,6 +77,7 @@ def _parse(
         importers = importers_for(file, request)
         manifest.importers = {importer.name: importer.validation for importer in importers}
         if not importers:
+            check_first_lines(file)
             file.findings.error(_unmatched_message(file), rule="unmatched")
         for done, importer in enumerate(importers):
             file.on_progress = _as_part(on_progress, done, len(importers))

@@ -28,10 +28,10 @@ PROGRESS_SECONDS = 0.5
 
 
 async def run_parser(runtime: Runtime) -> None:
-    stall = runtime.settings.stall_seconds
+    stall, memory = runtime.settings.stall_seconds, runtime.settings.max_worker_bytes
     async with (
-        contextlib.aclosing(Pool("forebay_parser.parse", stall)) as pool,
-        contextlib.aclosing(Pool(opening.MODULE, stall)) as unpackers,
+        contextlib.aclosing(Pool("forebay_parser.parse", stall, memory)) as pool,
+        contextlib.aclosing(Pool(opening.MODULE, stall, memory)) as unpackers,
     ):
         await pool.warm_up()
         await serve(Parser(runtime, pool, unpackers))

@@ -28,7 +28,8 @@ LOCAL_MODULE = "forebay_validator.local"
 
 async def run_validator(runtime: Runtime) -> None:
     # The pool starts a process only when there is a plug-in to run.
-    async with contextlib.aclosing(Pool(LOCAL_MODULE, runtime.settings.stall_seconds)) as pool:
+    pool = Pool(LOCAL_MODULE, runtime.settings.stall_seconds, runtime.settings.max_worker_bytes)
+    async with contextlib.aclosing(pool):
         await serve(Validator(runtime, pool))
 
 

@@ -22,7 +22,7 @@ async def in_worker(
 ) -> Result:
     """A crash becomes the result's `problem`."""
     # A process for each fetch, since most of a source's time is spent waiting for its turn.
-    pool = Pool(module, runtime.settings.stall_seconds)
+    pool = Pool(module, runtime.settings.stall_seconds, runtime.settings.max_worker_bytes)
     try:
         async with contextlib.aclosing(pool):
             return await pool.call(task, request, result)

@@ -12,7 +12,7 @@ from typing import TextIO, get_type_hints
 
 from forebay.errors import SetupError, UsageError, WordedCrashError
 from forebay.jobs import printable
-from forebay.processes import whereabouts
+from forebay.processes import memory, whereabouts
 from forebay.processes.messages import Call, Crash, Reply
 
 
@@ -23,6 +23,7 @@ def main() -> None:
     # Nor can one that asks for input take a request for its answer.
     requests = os.fdopen(os.dup(0), "rb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    memory.be_first_to_go()
     whereabouts.share_through(int(sys.argv[2]))
     threading.Thread(target=_end_with_parent, args=(os.getppid(),), daemon=True).start()
     importlib.import_module(sys.argv[1])

@@ -1,4 +1,4 @@
-"""Worker processes that are reused from file to file, and killed when they hang."""
+"""Worker processes that are reused from file to file, and killed when they hang or swell."""
 
 import asyncio
 import contextlib
@@ -13,6 +13,7 @@ from typing import IO, NamedTuple, TypeVar
 from pydantic import BaseModel
 
 from forebay.errors import SetupError
+from forebay.processes.memory import outgrown
 from forebay.processes.messages import Call, Reply
 from forebay.processes.whereabouts import last_words
 from forebay.worker import ImporterCrashError
@@ -31,9 +32,10 @@ class _Worker(NamedTuple):
 class Pool:
     """Each process imports `module` at its start, and then runs functions of it."""
 
-    def __init__(self, module: str, stall_seconds: float) -> None:
+    def __init__(self, module: str, stall_seconds: float, max_bytes: int = sys.maxsize) -> None:
         self._module = module
         self._stall_seconds = stall_seconds
+        self._max_bytes = max_bytes
         self._idle: list[_Worker] = []
 
     async def warm_up(self) -> None:
@@ -53,12 +55,18 @@ class Pool:
     ) -> Result:
         call = Call(task=f"{self._module}:{function}", request=request.model_dump(mode="json"))
         worker = await self._free_worker()
+        guard = asyncio.create_task(self._end_if_outgrown(worker.process))
         try:
-            reply = await self._last_reply(worker, call, on_progress)
+            reply = await self._last_reply(worker, call, on_progress, guard.done)
         except BaseException:
             await _kill(worker)
             raise
-        self._idle.append(worker)
+        finally:
+            guard.cancel()
+        if guard.done():  # it replied as it was being ended
+            await _kill(worker)
+        else:
+            self._idle.append(worker)
         if reply.result is not None:
             return result.model_validate(reply.result)
         assert reply.crash
@@ -74,8 +82,16 @@ class Pool:
             worker.whereabouts.close()
         return await _spawn(self._module)
 
+    async def _end_if_outgrown(self, process: Process) -> None:
+        await outgrown(process.pid, self._max_bytes)
+        _kill_group(process)
+
     async def _last_reply(
-        self, worker: _Worker, call: Call, on_progress: Callable[[float], None]
+        self,
+        worker: _Worker,
+        call: Call,
+        on_progress: Callable[[float], None],
+        is_outgrown: Callable[[], bool],
     ) -> Reply:
         process, whereabouts = worker.process, worker.whereabouts.fileno()
         assert process.stdin and process.stdout
@@ -91,8 +107,13 @@ class Pool:
                 raise ImporterCrashError(message) from None
             if not line.endswith(b"\n"):
                 code = await process.wait()
+                if is_outgrown():
+                    growth = f"took over {self._max_bytes:,} bytes of memory"
+                    message = f"{last_words(whereabouts, growth)}. The limit is max_worker_bytes."
+                    raise ImporterCrashError(message)
                 how = f"was killed by signal {-code}" if code < 0 else f"exited with code {code}"
-                raise ImporterCrashError(f"{last_words(whereabouts, how)}.")
+                hint = " Memory may have run out." if code == -signal.SIGKILL else ""
+                raise ImporterCrashError(f"{last_words(whereabouts, how)}.{hint}")
             reply = Reply.model_validate_json(line)
             if reply.progress is None:
                 return reply
@@ -125,9 +146,13 @@ async def _ask_for_stack(process: Process) -> None:
         await asyncio.wait_for(process.wait(), LAST_WORDS_SECONDS)
 
 
-async def _kill(worker: _Worker) -> None:
+def _kill_group(process: Process) -> None:
     # The whole group, since a process that a plug-in forked would keep the pipes open.
     with contextlib.suppress(ProcessLookupError, PermissionError):
-        os.killpg(worker.process.pid, signal.SIGKILL)
+        os.killpg(process.pid, signal.SIGKILL)
+
+
+async def _kill(worker: _Worker) -> None:
+    _kill_group(worker.process)
     worker.whereabouts.close()
     await worker.process.communicate()

@@ -22,6 +22,9 @@ Result = TypeVar("Result")
 
 CHUNK_CHARACTERS = 4 << 20
 HEAD_CHARACTERS = 256 << 10
+#: A wide table's head grows up to this, to hold its titles and first rows.
+WIDE_HEAD_CHARACTERS = 2 << 20
+WIDE_HEAD_LINES = 12
 NEIGHBOURS = 100
 CHUNKS_AT_ONCE = min(os.cpu_count() or 1, 4)
 SEARCH_BYTES = 64 << 10
@@ -101,12 +104,14 @@ class InputFile:
         """The first lines, for recognising a format. Bytes that are not text become U+FFFD."""
         with self.open(errors="replace") as stream:
             try:
-                text = stream.read(HEAD_CHARACTERS)
+                text = stream.read(size := HEAD_CHARACTERS)
+                while len(text) == size < WIDE_HEAD_CHARACTERS and _is_wide_text(text):
+                    text, size = text + stream.read(size), 2 * size
             except UnicodeError:
                 return [""]
         # Without its NULs a UTF-16 file is recognised, and `lines` can then name the remedy.
         lines = text.replace("\0", "").split("\n")
-        return lines[:-1] if len(text) == HEAD_CHARACTERS and len(lines) > 1 else lines
+        return lines[:-1] if len(text) == size and len(lines) > 1 else lines
 
     def may_contain(self, text: str) -> bool:
         """False only if no line holds the text. It costs a small part of what `lines` does."""
@@ -197,6 +202,15 @@ def split_lines(block: bytes) -> pl.Series:
     """The lines of UTF-8 text whose line ends are LF."""
     # polars would take a block that starts like a zlib stream ("x^") for one.
     return pl.read_lines(b"\n" + block, name="text").to_series()[1:]
+
+
+def is_plain_text(start: str) -> bool:
+    """Neither binary, nor JSON or XML, which may well be one long line."""
+    return "\0" not in start and start.lstrip()[:1] not in "<[{"
+
+
+def _is_wide_text(start: str) -> bool:
+    return start.count("\n") < WIDE_HEAD_LINES and is_plain_text(start)
 
 
 def _needed(lines: pl.DataFrame, trace: Trace, memory: str | None) -> pl.DataFrame:

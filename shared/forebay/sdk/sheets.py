@@ -12,7 +12,7 @@ from forebay.background import made_ahead
 from forebay.findings import Findings
 from forebay.sdk.input_file import CHUNK_CHARACTERS, InputFile
 from forebay.sdk.rows import Rows
-from forebay.sdk.splitting import read_record, split_delimited, split_words
+from forebay.sdk.splitting import MAX_FIELDS, read_record, split_delimited, split_words, too_wide
 
 HEAD_RECORDS = 200
 WHITESPACE = " "
@@ -57,7 +57,8 @@ class Sheet:
 
     def body(self, header: Record, first_line: int) -> "Body":
         """The records from a line on, which must be as wide as the header."""
-        width = len(header.cells)
+        if (width := len(header.cells)) > MAX_FIELDS:
+            raise too_wide(header.line)
         while self.separator and width > 1 and not header.cells[width - 1]:
             width -= 1
         # Trailing separators pass only as a habit: in one row they betray a cell split in two.

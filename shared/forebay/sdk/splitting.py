@@ -7,11 +7,15 @@ import polars as pl
 
 from forebay.errors import FileError
 from forebay.findings import Findings
-from forebay.sdk.input_file import MAX_LINE_CHARACTERS
+from forebay.sdk.input_file import MAX_LINE_CHARACTERS, InputFile, is_plain_text
 from forebay.sdk.rows import Rows, selected
 
 #: No text holds a NUL, so cells that Python made can be joined by it and split again by column.
 CELL_END = "\0"
+MAX_FIELDS = 20_000
+#: More, since a narrative or a shape is one line of many words.
+MAX_WORDS = 500_000
+MAX_RECORD_LINES = 100_000
 
 _TEXT = pl.col("text")
 _WORD = r'"[^"]*"\S*|\S+'
@@ -22,6 +26,7 @@ csv.field_size_limit(2 * MAX_LINE_CHARACTERS)
 
 def split_words(lines: pl.DataFrame, findings: Findings) -> Rows:
     """Split at runs of spaces and tabs, but not inside double quotes. Blank lines are left out."""
+    _check_count(lines, _TEXT.str.count_matches(_WORD), MAX_WORDS, "words")
     # Most files need no regular expression, which takes four times as long.
     whole = f" {lines['text'].str.join(' ').item()} "
     if any(sign in whole for sign in '\t"\u00a0'):
@@ -56,6 +61,7 @@ def split_delimited(
         has_text = lines["text"].str.contains(f"[^\\s\\x00{between}]")
         if has_text.any():
             lines = lines if has_text.all() else lines.filter(has_text)
+            _check_count(lines, _TEXT.str.count_matches(joint, literal=True) + 1, MAX_FIELDS)
             yield Rows(_with_cells(lines, _TEXT.str.split(joint)), findings)
     if unfinished is not None:
         findings.error(_UNCLOSED, rule="quote", line=unfinished["line"][0])
@@ -75,10 +81,11 @@ def read_record(
     `has_ends` is for texts that have their line ends. `skips_spaces` is about those before a cell.
     """
     end, line_end = start, "" if has_ends else "\n"
+    last = min(len(texts), start + MAX_RECORD_LINES)
 
     def following() -> Iterator[str]:
         nonlocal end
-        while (end := end + 1) <= len(texts):
+        while (end := end + 1) <= last:
             yield texts[end - 1] + line_end
 
     reader = csv.reader(
@@ -89,6 +96,29 @@ def read_record(
     except csv.Error:
         # The line that showed the fault may itself be sound. Going back further would be quadratic.
         return None, end if end > len(texts) else max(end - 1, start + 1)
+
+
+def too_wide(line: int, limit: int = MAX_FIELDS, what: str = "columns") -> FileError:
+    message = f"The line has over {limit:,} {what}, which is the limit."
+    return FileError(message, rule="limit", line=line)
+
+
+def check_first_lines(file: InputFile) -> None:
+    """For text that no importer recognises, which may be because it is past a limit."""
+    with file.path.open(encoding="latin-1") as stream:
+        if not is_plain_text(stream.read(1024)):
+            return
+    if (lines := next(file.lines(noisy=True), None)) is None:
+        return
+    for separator in ",;\t|":
+        _check_count(lines, _TEXT.str.count_matches(separator, literal=True) + 1, MAX_FIELDS)
+
+
+def _check_count(lines: pl.DataFrame, count: pl.Expr, limit: int, what: str = "columns") -> None:
+    """Before splitting, since a cell takes many times the memory of its separator."""
+    is_long = lines["text"].str.len_bytes() >= limit
+    if is_long.any() and (wide := lines.filter(is_long).filter(count > limit)).height:
+        raise too_wide(wide["line"][0], limit, what)
 
 
 def _with_cells(lines: pl.DataFrame, cells: pl.Expr) -> pl.DataFrame:
@@ -109,10 +139,14 @@ def _unquote(
         records[start:end] = [""] * (min(end, len(texts)) - start)
         if cells is not None:
             records[start] = CELL_END.join(cells)
+        elif end - start >= MAX_RECORD_LINES:
+            message = f"{_UNCLOSED} A record may have {MAX_RECORD_LINES:,} lines."
+            raise FileError(message, rule="quote", line=first_line + start)
         elif end <= len(texts):
             findings.error(_UNCLOSED, rule="quote", line=first_line + start)
         elif sum(map(len, texts[start:])) + len(texts) - start > MAX_LINE_CHARACTERS:
-            raise FileError(_UNCLOSED, rule="quote", line=first_line + start)
+            message = f"{_UNCLOSED} A record may have {MAX_LINE_CHARACTERS:,} characters."
+            raise FileError(message, rule="quote", line=first_line + start)
         else:
             unfinished = lines[start:]
     return lines.with_columns(text=pl.Series(records, dtype=pl.String)), unfinished

@@ -15,6 +15,7 @@ from forebay.sdk.input_file import InputFile
 from forebay.sdk.rows import Rows
 from forebay.sdk.sheets import HEAD_RECORDS, Record, Sheet
 from forebay.sdk.splitting import CELL_END
+from forebay.sdk.workbook_limits import check_workbook
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet
@@ -48,6 +49,7 @@ def workbook_grids(file: InputFile) -> Iterator[CalamineSheet]:
         from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
     except ImportError:
         raise SetupError(f"Workbooks need python-calamine. {how_to_install('excel')}") from None
+    check_workbook(file)
     try:
         with file.path.open("rb") as stream:
             workbook = CalamineWorkbook.from_filelike(stream)

@@ -9,6 +9,7 @@ import polars as pl
 
 from forebay.findings import Findings
 from forebay.sdk import FileError, InputFile, Record, Sheet
+from forebay.sdk.splitting import check_first_lines
 from forebay_parser.formats.titles import Titles
 from forebay_parser.importers.series.table_header import (
     Header,
@@ -87,6 +88,7 @@ class Sample:
 def find_sample(file: InputFile) -> Sample:
     search = TableSearch(file, (_find_parts, find_header, find_by_rows))
     if not search.headers or not (header := search.chosen()).sample:
+        check_first_lines(file)
         raise FileError(_NO_TABLE, rule="header")
     statuses = _statuses(header)
     layout = work_out_layout(replace(header, titles=_distinct(header, set(statuses.values()))))

@@ -12,7 +12,8 @@ from itertools import islice
 import polars as pl
 
 from forebay.sdk.input_file import MAX_LINE_CHARACTERS, split_lines
-from forebay.tables.model import ColumnType
+from forebay.sdk.splitting import MAX_FIELDS
+from forebay.tables.model import MAX_COLUMNS, ColumnType
 from forebay_parser.tables.reading import VALUE, BadRow, OnBadRows, report, text_cells
 from forebay_parser.tables.text.records import BAD_QUOTE, Dialect, Record, lines_of, records
 
@@ -128,6 +129,8 @@ class Splitter:
             yield frame.with_columns(pl.col(pl.String).replace("", None))
 
     def _misfit(self, text: str, cells: list[str]) -> str:
+        if len(cells) > MAX_FIELDS:
+            return f"The row has far over {MAX_COLUMNS:,} columns, which is the limit."
         counted = "1 cell" if len(cells) == 1 else f"{len(cells)} cells"
         message = f"The row has {counted}, but {self.expectation}"
         heeds_space = self.dialect.quoting != "none" and not self.dialect.is_spaced

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
-from forebay.sdk.splitting import read_record
+from forebay.sdk.splitting import MAX_FIELDS, read_record
 from forebay.tables.edits import Quoting
 
 BAD_QUOTE = (
@@ -56,7 +56,7 @@ def records(
             continue
         cells: list[str] | None
         if dialect.quoting == "none" or '"' not in lines[start]:
-            cells, end = lines[start].rstrip("\r\n").split(dialect.separator), start + 1
+            cells, end = lines[start].rstrip("\r\n").split(dialect.separator, MAX_FIELDS), start + 1
             cells = [cell.lstrip(" ") for cell in cells] if dialect.is_spaced else cells
         elif start < fault:
             # A quote left open here would run into the same fault, and finding that is quadratic.

@@ -5,6 +5,7 @@ import fcntl
 import hashlib
 import os
 import re
+import secrets
 import shutil
 import signal
 import subprocess
@@ -12,6 +13,7 @@ import time
 import uuid
 from pathlib import Path
 
+from deploy.throwaway.certificates import issue_certificates
 from deploy.throwaway.server import HOST, Server, UnavailableError
 
 REPOSITORY = Path(__file__).resolve().parents[2]
@@ -20,6 +22,7 @@ JARS = REPOSITORY / ".cache" / "kafka"
 COPY_JARS = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies"
 OLDEST_JAVA = 17
 PATIENCE_SECONDS = 90
+USER = "forebay"
 
 # The quick compiler alone starts sooner, and a broker that carries small events needs no more.
 JAVA = ("java", "-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp", f"{JARS}/*")
@@ -27,8 +30,20 @@ JAVA = ("java", "-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp"
 PROPERTIES = """\
 process.roles=broker,controller
 node.id=1
-listeners=PLAINTEXT://{host}:{port},CONTROLLER://{host}:{controller_port}
-advertised.listeners=PLAINTEXT://{host}:{port}
+listeners={listeners},CONTROLLER://{host}:{controller_port}
+advertised.listeners={listeners}
+listener.security.protocol.map=PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL_SSL:SASL_SSL,SSL:SSL
+num.network.threads=1
+ssl.keystore.type=PEM
+ssl.keystore.location={directory}/server.pem
+ssl.truststore.type=PEM
+ssl.truststore.location={directory}/ca.pem
+listener.name.ssl.ssl.client.auth=required
+sasl.enabled.mechanisms=PLAIN,SCRAM-SHA-512
+listener.name.sasl_ssl.plain.sasl.jaas.config=\
+  org.apache.kafka.common.security.plain.PlainLoginModule required user_{user}="{password}";
+listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config=\
+  org.apache.kafka.common.security.scram.ScramLoginModule required;
 controller.listener.names=CONTROLLER
 controller.quorum.voters=1@{host}:{controller_port}
 log.dirs={directory}/data
@@ -83,6 +98,14 @@ class Kafka(Server):
     def hosts(self) -> str:
         return f"{HOST}:{self.port}"
 
+    def hosts_for(self, security: str) -> str:
+        """`sasl_ssl` takes `USER` and `password`. `ssl` takes client.pem, of `directory`."""
+        return self._properties.read_text().split(f",{security.upper()}://")[1].split(",")[0]
+
+    @property
+    def password(self) -> str:
+        return (self.directory / "password").read_text()
+
     @property
     def pid(self) -> int | None:
         """The broker's process, if it is running."""
@@ -124,15 +147,24 @@ class Kafka(Server):
     def _set_up(self) -> None:
         _require_java()
         _fetch_jars()
-        port, controller_port = self._choose_ports(2)
+        issue_certificates(self.directory)
+        (self.directory / "password").write_text(secrets.token_hex(12))
+        *ports, controller_port = self._choose_ports(4)
+        kinds = zip(("PLAINTEXT", "SASL_SSL", "SSL"), ports, strict=True)
         self._properties.write_text(
             PROPERTIES.format(
-                host=HOST, port=port, controller_port=controller_port, directory=self.directory
+                host=HOST,
+                listeners=",".join(f"{kind}://{HOST}:{port}" for kind, port in kinds),
+                controller_port=controller_port,
+                directory=self.directory,
+                user=USER,
+                password=self.password,
             )
         )
         cluster = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
         options = (f"--cluster-id={cluster}", f"--config={self._properties}")
-        self._run(*JAVA, "kafka.tools.StorageTool", "format", *options)
+        login = f"--add-scram=SCRAM-SHA-512=[name={USER},password={self.password}]"
+        self._run(*JAVA, "kafka.tools.StorageTool", "format", *options, login)
 
     def _end(self, how: signal.Signals) -> None:
         if pid := self.pid:

@@ -1,11 +1,14 @@
 """A PostgreSQL cluster. Its settings are the durable defaults, since benchmarks run on it too."""
 
+import contextlib
 import os
 import secrets
 import shutil
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
+from deploy.throwaway.certificates import issue_certificates
 from deploy.throwaway.server import HOST, Server, UnavailableError
 
 ROLE = "forebay"
@@ -44,6 +47,18 @@ class Postgres(Server):
     def drop_database(self, name: str) -> None:
         self._execute(f"DROP DATABASE {name} WITH (FORCE)")
 
+    @contextlib.contextmanager
+    def offering_tls(self) -> Iterator[Path]:
+        """Gives the authority's certificate. TLS is otherwise off, or all clients would use it."""
+        issue_certificates(self.directory)
+        if owner := _owner():
+            shutil.chown(self.directory / "server.pem", owner)
+        try:
+            self._switch_tls("on")
+            yield self.directory / "ca.pem"
+        finally:
+            self._switch_tls("off")
+
     def start(self) -> None:
         if not self._is_running():
             self._program("pg_ctl", "start", "--pgdata=data", "--wait", f"--log={self.log}")
@@ -72,6 +87,11 @@ class Postgres(Server):
         with (self.directory / "data" / "postgresql.conf").open("a") as settings:
             settings.write(f"listen_addresses = '{HOST}'\nport = {port}\n")
             settings.write("unix_socket_directories = ''\n")
+            settings.write("ssl_cert_file = '../server.pem'\nssl_key_file = '../server.pem'\n")
+
+    def _switch_tls(self, state: str) -> None:
+        self._execute(f"ALTER SYSTEM SET ssl = {state}")
+        self._program("pg_ctl", "reload", "--pgdata=data")
 
     def _is_running(self) -> bool:
         if not (self.directory / "data" / "postmaster.pid").exists():

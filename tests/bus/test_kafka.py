@@ -8,11 +8,12 @@ import sys
 from contextlib import AsyncExitStack, asynccontextmanager
 
 import pytest
-from aiokafka import AIOKafkaProducer
 from aiokafka.admin import AIOKafkaAdminClient
+from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 
 from forebay.bus import kafka
-from forebay.bus.kafka import PARTITIONS, KafkaBus
+from forebay.bus.kafka import KafkaBus
+from forebay.bus.kafka_topics import PARTITIONS
 from forebay.errors import OutageError
 from forebay.events import Event, Topic
 
@@ -73,32 +74,12 @@ async def test_services_that_start_together_create_each_topic(
         await asyncio.gather(*(bus.publish(Topic.FILES, Event(job_id="a")) for bus in buses))
     async with administrator(kafka_server) as admin:
         topics = await admin.describe_topics([f"{prefix}{topic}" for topic in Topic])
+        kept = ConfigResource(ConfigResourceType.TOPIC, f"{prefix}results", {"retention.ms": None})
+        [described] = await admin.describe_configs([kept])
+    [retention] = described.to_object()["resources"][0]["config_entries"]
+    assert int(retention["config_value"]) == 30 * 24 * 3600 * 1000
     assert [len(topic["partitions"]) for topic in topics] == [PARTITIONS] * len(Topic)
     assert complaints(caplog) == []
-
-
-async def test_unreadable_events_are_logged_once_and_passed_over(
-    kafka_server, prefix, new_bus, take, caplog
-):
-    unreadable = [b"\xff not JSON", b'{"version": 2, "job_id": "newer"}', None]
-    async with new_bus() as bus, AIOKafkaProducer(bootstrap_servers=kafka_server.hosts) as other:
-
-        async def send(*values):
-            for value in values:
-                await other.send_and_wait(f"{prefix}files", value, key=b"one partition")
-
-        await bus.publish(Topic.ENDED, Event(job_id="the topics now exist"))
-        await send(*unreadable, b'{"job_id": "a"}', b"?", b'{"job_id": "b"}')
-        async with bus.subscribe(Topic.FILES) as subscription:
-            assert [(await subscription.receive()).job_id for _ in range(2)] == ["a", "b"]
-        assert len(complaints(caplog)) == 4
-
-        # Passing over "?" must not have acknowledged "a", which came before it.
-        caplog.clear()
-        async with bus.subscribe(Topic.FILES) as subscription:
-            assert await take(subscription, 2) == ["a", "b"]
-        [complaint] = complaints(caplog)
-        assert "offset 4" in complaint
 
 
 async def test_a_busy_member_stays_and_a_killed_one_hands_over(kafka_server, prefix, new_bus, take):

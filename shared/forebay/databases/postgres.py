@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import asyncpg
 
 from forebay.databases.reader import DatabaseReader, Result, Row, fault, faults
+from forebay.postgres_tls import implied_mode
 
 CONNECT_SECONDS = 30
 ROWS_AT_ONCE = 5000
@@ -76,7 +77,13 @@ def opened(url: str, username: str | None, password: str | None) -> Iterator[Pos
         try:
             with faults("PostgreSQL", *_FAULTS):
                 connection = runner.run(
-                    asyncpg.connect(url, user=username, password=password, timeout=CONNECT_SECONDS)
+                    asyncpg.connect(
+                        url,
+                        user=username,
+                        password=password,
+                        ssl=implied_mode(url),
+                        timeout=CONNECT_SECONDS,
+                    )
                 )
         except ValueError:
             # Its own message quotes a part of the URL, which may be of the password.

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any
 import asyncpg
 
 from forebay.background import one_ahead
-from forebay.errors import OutageError, UsageError
+from forebay.errors import OutageError, RefusedError, UsageError
+from forebay.postgres_tls import check_files, implied_mode, refusal_in
 from forebay.store.database import Database, Row, Transaction, migrations_after
 
 if TYPE_CHECKING:
@@ -187,9 +188,11 @@ class PostgresDatabase(Database):
 
     def __init__(self, url: str, lease_seconds: float, workers: int) -> None:
         super().__init__()
+        check_files(url)
         self._lease_seconds = lease_seconds
         self._pool = asyncpg.create_pool(
             url,
+            ssl=implied_mode(url),
             min_size=0,
             max_size=workers + SPARE_CONNECTIONS,
             timeout=CONNECT_SECONDS,
@@ -209,6 +212,8 @@ class PostgresDatabase(Database):
         await self._pool
         try:
             await self._migrate()
+        except RefusedError as refusal:
+            raise UsageError(str(refusal)) from None
         except ValueError:
             # The message could quote a part of the password.
             raise UsageError("The PostgreSQL URL is not valid. Escape any @ or /.") from None
@@ -294,7 +299,12 @@ class PostgresDatabase(Database):
     @contextlib.asynccontextmanager
     async def _connection(self) -> AsyncIterator[PostgresTransaction]:
         with _outages():
-            connection = await self._pool.acquire()
+            try:
+                connection = await self._pool.acquire()
+            except Exception as problem:
+                if refusal := refusal_in(problem):
+                    raise RefusedError(refusal) from None
+                raise
         try:
             yield PostgresTransaction(connection)
         except (asyncio.CancelledError, GeneratorExit, OutageError):

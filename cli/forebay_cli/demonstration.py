@@ -17,7 +17,8 @@ async def run_demo(settings: Settings, options: dict[str, Any]) -> None:
     examples = Folder(name="examples", path=inbox.path / "examples", settings={"timezone": "UTC"})
     # Variables that point at real servers must not lead made-up data there.
     db = options["db"] or str(settings.home / "forebay.db")
-    settings = settings.model_copy(update={"folders": [inbox, examples], "db": db, "kafka": None})
+    own = {"db": db, "kafka": None, "blobs": settings.home / "blobs"}
+    settings = settings.model_copy(update={"folders": [inbox, examples], **own})
     try:
         listener = listen(settings)
     except UsageError:

@@ -16,6 +16,7 @@ MILLION = 1_000_000
 ENDLESS = "x" * (MAX_LINE_CHARACTERS + (5 << 20))
 FIX = "100112 120800 SUBJECT VC 60 23 40.25 N 000 01 25.86 E 109.08 6.00 0.00 "
 GPX = '<gpx version="1.1">\n<trk>'
+FORMAT = "name: Mine\ndate_column: time\nclassifications: [{value: 1, variable: level}]\n"
 TABLE = {"domain": "d"}
 GREEDY = """
 from forebay.sdk import ColumnImporter
@@ -44,6 +45,7 @@ async def test_files_past_a_limit_are_rejected_and_a_wide_one_commits(tmp_path):
     wide, late = "time" + ",v" * MILLION + "\n", series(2) + "1," * MILLION + "\n"
     cases = [
         ("header.csv", wide, {}, 1, f"{MAX_FIELDS:,} columns"),
+        ("format.csv", wide, {"format": FORMAT}, 1, f"{MAX_FIELDS:,} columns"),
         ("late.csv", late, {}, 3, f"{MAX_FIELDS:,} columns"),
         ("endless.txt", ENDLESS, {}, 1, f"{MAX_LINE_CHARACTERS:,}"),
         ("words.rep", f"{FIX}\n{FIX}{'a ' * MILLION}\n", {}, 2, "500,000 words"),

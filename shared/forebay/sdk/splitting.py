@@ -104,7 +104,7 @@ def too_wide(line: int, limit: int = MAX_FIELDS, what: str = "columns") -> FileE
 
 
 def check_first_lines(file: InputFile) -> None:
-    """For text that no importer recognises, which may be because it is past a limit."""
+    """For text of no known format, so that a limit is named and no table is searched for."""
     with file.path.open(encoding="latin-1") as stream:
         if not is_plain_text(stream.read(1024)):
             return

@@ -86,9 +86,9 @@ class Sample:
 
 
 def find_sample(file: InputFile) -> Sample:
+    check_first_lines(file)
     search = TableSearch(file, (_find_parts, find_header, find_by_rows))
     if not search.headers or not (header := search.chosen()).sample:
-        check_first_lines(file)
         raise FileError(_NO_TABLE, rule="header")
     statuses = _statuses(header)
     layout = work_out_layout(replace(header, titles=_distinct(header, set(statuses.values()))))

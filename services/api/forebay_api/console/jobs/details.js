@@ -44,15 +44,18 @@ function storedRow(job, what, [page, label], exported) {
     el("a", { class: "button small", href: route(name, { job: job.id, ...params }) }, text);
   return el("div", { class: "row stored" },
     el("strong", {}, what),
-    link(page, {}, label),
-    exported && link("export", exported, "Export"));
+    el("div", { class: "row" },
+      link(page, {}, label),
+      exported && link("export", exported, "Export")));
 }
 
 export function stored(job) {
   const kinds = storedKinds(job).filter(([kind]) => kind !== "rows");
   const tables = Object.entries(job.tables);
   if (job.status !== "committed" || kinds.length + tables.length === 0) return null;
-  const exported = (kind) => (kind === "grids" || kind === "triples" ? null : { kind });
+  // A graph job's file is named after its graph.
+  const graph = job.file.split("/").pop().replace(/\.json$/, "");
+  const exported = (kind) => kind !== "grids" && (kind === "triples" ? { graph } : { kind });
   return card("Stored",
     kinds.map(([kind, count]) => storedRow(job, countOf(kind, count), PAGES[kind] ?? ROWS, exported(kind))),
     tables.map(([name, count]) => storedRow(job, `${plural(count, "row")} in ${name}`, ROWS, { table: name })),

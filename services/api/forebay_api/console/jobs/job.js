@@ -76,6 +76,8 @@ function jobPage(job, line, signal, refresh) {
   const source = isReadable && sourceView(job, signal);
   // A graph job's file only lists the raw files, whose lines its findings name.
   const goTo = source && !job.settings.graph_source && source.goTo;
+  // The form below replaces the error's advice, which is for the command line.
+  const isTaught = job.status === "unmatched" && job.size > 0 && isReadable && session.may_write;
   const title = heading(job.file, actions(job, refresh));
   title.firstChild.after(statusBadge(job.status));
   if (source && line) source.goTo(line);
@@ -88,7 +90,7 @@ function jobPage(job, line, signal, refresh) {
         verdict(job),
         questions(job, refresh),
         stored(job),
-        findings(job, "error", job.errors, job.error_count, goTo),
+        !isTaught && findings(job, "error", job.errors, job.error_count, goTo),
         findings(job, "warning", job.warnings, job.warnings.length, goTo),
         job.unmapped.length > 0 && card("Not in the id map, so not stored", el("p", { class: "findings mono" }, job.unmapped.join(", "))),
         members(job),

@@ -13,6 +13,7 @@ from benchmarks.graph_cases import GRAPH_CASES
 from benchmarks.job_list_cases import JOB_LIST_CASES
 from benchmarks.output_cases import EXPORT_CASES
 from benchmarks.plot_cases import PLOT_CASES
+from benchmarks.scaling_cases import SCALING_CASES
 from benchmarks.table_cases import TABLE_CASES
 from deploy.throwaway.postgres import Postgres
 
@@ -32,6 +33,7 @@ def main() -> None:
             *JOB_LIST_CASES,
             *PLOT_CASES,
             *EXPORT_CASES,
+            *SCALING_CASES,
         ]:
             if options.only and not any(word in case.name for word in options.only):
                 continue

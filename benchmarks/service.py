@@ -80,6 +80,14 @@ class Service:
         return max(datetime.fromisoformat(job["ended_at"]).timestamp() for job in jobs) - started
 
 
+def logged(process: subprocess.Popen[bytes], log: Path, pattern: str) -> str:
+    while not (found := re.search(pattern, log.read_text())):
+        if process.poll() is not None:
+            raise SystemExit(log.read_text())
+        time.sleep(0.05)
+    return found[0]
+
+
 @contextlib.contextmanager
 def running(home: Path, db: str, *options: str) -> Iterator[Service]:
     (home / "inbox").mkdir(parents=True, exist_ok=True)
@@ -88,11 +96,8 @@ def running(home: Path, db: str, *options: str) -> Iterator[Service]:
     command = [FOREBAY, "run", "--home", str(home), "--db", db, "--port", "0", *options]
     with log.open("w") as output, subprocess.Popen(command, stderr=output) as process:
         try:
-            while not (address := re.search(r"http://\S+", log.read_text())):
-                if process.poll() is not None:
-                    raise SystemExit(log.read_text())
-                time.sleep(0.05)
-            with httpx.Client(base_url=address[0], timeout=600) as client:
+            address = logged(process, log, r"http://\S+")
+            with httpx.Client(base_url=address, timeout=600) as client:
                 yield Service(home, client)
         finally:
             process.terminate()

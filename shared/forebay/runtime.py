@@ -3,6 +3,7 @@
 import asyncio
 import errno
 import logging
+import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import TypeVar
@@ -21,6 +22,9 @@ log = logging.getLogger("forebay")
 Result = TypeVar("Result")
 
 MAX_PAUSE_SECONDS = 2.0
+MAX_DELAY_SECONDS = 60
+# In multiples of a step that filled the disk, since each try may copy a large file again.
+DISK_PAUSE = 10
 
 _TOPICS = {
     Status.RECEIVED: Topic.FILES,
@@ -74,6 +78,7 @@ async def through_outages(step: Callable[[], Awaitable[Result]]) -> Result:
     """Repeat `step` for as long as the database, broker or disk is unavailable."""
     pause, told = 0.05, False
     while True:
+        started = time.monotonic()
         try:
             return await step()
         except Exception as problem:
@@ -82,5 +87,6 @@ async def through_outages(step: Callable[[], Awaitable[Result]]) -> Result:
             if pause == MAX_PAUSE_SECONDS and not told:
                 log.warning("Waiting for an outage to end. %s", problem, extra=about("outage"))
                 told = True
-        await asyncio.sleep(pause)
+            wasted = time.monotonic() - started if is_disk_full(problem) else 0
+        await asyncio.sleep(min(pause + DISK_PAUSE * wasted, MAX_DELAY_SECONDS))
         pause = min(2 * pause, MAX_PAUSE_SECONDS)

@@ -23,6 +23,7 @@ from forebay.ledger.parents import conclude
 from forebay.logs import about
 from forebay.offers import offers
 from forebay.runtime import (
+    MAX_DELAY_SECONDS,
     MAX_PAUSE_SECONDS,
     Runtime,
     is_disk_full,
@@ -33,7 +34,6 @@ from forebay.runtime import (
 
 MAX_FAILURES = 3
 RELEASE_SECONDS = 2
-MAX_DELAY_SECONDS = 60
 
 
 class ImporterCrashError(Exception):

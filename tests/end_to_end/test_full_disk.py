@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -41,28 +40,31 @@ async def test_work_waits_for_room_and_then_goes_on(tmp_path):
 
         return await until(search)
 
-    with log.open("w") as output, subprocess.Popen(command, stderr=output) as process:
-        with contextlib.ExitStack() as stack:
-            stack.callback(process.terminate)
-            address = (await logged("http://"))[0].partition("http://")[2].split()[0]
-            client = stack.enter_context(httpx.Client(base_url=f"http://{address}"))
-            seen = Path(f"/proc/{process.pid}/root{home}")
-            content = track(*((minute, 1) for minute in range(LINES)))
+    with (
+        log.open("w") as output,
+        subprocess.Popen(command, stderr=output) as process,
+        contextlib.ExitStack() as stack,
+    ):
+        stack.callback(process.terminate)
+        address = (await logged("http://"))[0].partition("http://")[2].split()[0]
+        client = stack.enter_context(httpx.Client(base_url=f"http://{address}"))
+        seen = Path(f"/proc/{process.pid}/root{home}")
+        content = track(*((minute, 1) for minute in range(LINES)))
 
-            leave_free(seen / "ballast", 0)
-            (drop / "large.rep").write_text(content)
-            assert client.post("/files", files={"file": ("a.rep", "a")}).status_code == 503
-            await asyncio.sleep(1)
+        leave_free(seen / "ballast", 0)
+        (drop / "large.rep").write_text(content)
+        assert client.post("/files", files={"file": ("a.rep", "a")}).status_code == 503
+        await asyncio.sleep(1)
 
-            # Room for the snapshot but not for the batches.
-            leave_free(seen / "ballast", len(content) + 500_000)
-            await logged("large.rep has to wait")
-            (drop / "bad.rep").write_text(track((0, "deep")))
-            os.unlink(seen / "ballast")
-            await logged("committed")
-            await logged("rejected")
-            jobs = {job["file"]: job for job in client.get("/jobs").json()["items"]}
-            assert jobs.keys() == {"large.rep", "bad.rep"}
-            assert jobs["large.rep"]["counts"]["states"] == LINES
-            assert "line 1" in next(seen.glob("reports/bad.rep.*")).read_text()
+        # Room for the snapshot but not for the batches.
+        leave_free(seen / "ballast", len(content) + 500_000)
+        await logged("large.rep has to wait")
+        (drop / "bad.rep").write_text(track((0, "deep")))
+        (seen / "ballast").unlink()
+        await logged("committed")
+        await logged("rejected")
+        jobs = {job["file"]: job for job in client.get("/jobs").json()["items"]}
+        assert jobs.keys() == {"large.rep", "bad.rep"}
+        assert jobs["large.rep"]["counts"]["states"] == LINES
+        assert "line 1" in next(seen.glob("reports/bad.rep.*")).read_text()
     assert "Traceback" not in log.read_text()

@@ -131,7 +131,8 @@ async def test_an_outage_is_waited_out_quietly(kafka_server, new_bus, caplog, mo
         await publish_patiently(running, "after")
         await publish_patiently(started_early, "after")
         assert [(await each).job_id for each in receiving] == ["after", "before"]
-    assert 1 <= len(complaints(caplog)) <= 3
+    # Each bus may also tell once of a broker that hangs up while it starts.
+    assert 1 <= len(complaints(caplog)) <= 5
 
 
 async def test_a_broker_that_never_answers_holds_up_nobody(kafka_server, new_bus, monkeypatch):

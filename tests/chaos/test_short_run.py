@@ -25,7 +25,11 @@ async def test_services_store_the_same_through_faults(
     tmp_path, calm, postgres_server, kafka_server
 ):
     servers = {"postgres": postgres_server, "kafka": kafka_server}
-    result = await run(tmp_path, FEED, seed=SEED, faults=9, **servers)
+    try:
+        result = await run(tmp_path, FEED, seed=SEED, faults=9, **servers)
+    finally:
+        for server in servers.values():
+            server.start()
     assert [*result.problems, *differences(calm, result.outcome)] == []
     assert result.faults.hits.total()
 

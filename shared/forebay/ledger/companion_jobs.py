@@ -8,6 +8,7 @@ from forebay.blobs import Snapshot
 from forebay.errors import WrongStateError
 from forebay.jobs import Status, printable
 from forebay.ledger.entry import Companion, Entry
+from forebay.ledger.orphans import keep
 from forebay.ledger.resume import held_jobs, restart
 from forebay.runtime import Runtime, through_outages
 from forebay.store.database import Transaction
@@ -35,7 +36,7 @@ async def waiting_for(runtime: Runtime, origin: str, *, dry_run: bool) -> list[E
 async def supply(runtime: Runtime, held: Entry, come: Mapping[str, Snapshot], who: str) -> None:
     """Give a waiting job companions, so that it goes on."""
     for snapshot in come.values():
-        await asyncio.to_thread(runtime.blobs.keep, snapshot)
+        await keep(runtime, snapshot)
     async with runtime.db.transaction() as transaction:
         spare = await go_on_with(runtime, transaction, held, come, {}, who)
     await remove_spare(runtime, [one.name for one in come.values()] if spare is None else spare)

@@ -16,6 +16,7 @@ from forebay.ledger.changes import local_user
 from forebay.ledger.claims import one_error, stored
 from forebay.ledger.companion_jobs import absorb_lone, go_on_with, listed, remove_spare
 from forebay.ledger.entry import Entry
+from forebay.ledger.orphans import keep
 from forebay.ledger.queries import find_entry
 from forebay.runtime import Runtime, log
 from forebay.store.database import Transaction
@@ -69,7 +70,7 @@ async def receive(runtime: Runtime, arrival: Arrival, taken: Snapshot | Refusal)
     job_id = snapshot.name if snapshot else secrets.token_hex(8)
     arrival = await _with_registry(runtime, arrival, snapshot)
     if snapshot:
-        await asyncio.to_thread(runtime.blobs.keep, snapshot)
+        await keep(runtime, snapshot)
     previous = await _previous_version(runtime, arrival)
     if previous and previous.id == job_id:
         return previous

@@ -23,6 +23,7 @@ from forebay.ledger.intake import (
     insertion,
     starts_with,
 )
+from forebay.ledger.orphans import note_kept
 from forebay.ledger.parents import conclude
 from forebay.ledger.resume import restart
 from forebay.runtime import Runtime
@@ -59,7 +60,9 @@ async def receive_members(
     sql = "SELECT id, rank, status, sha256 FROM jobs WHERE parent_id = $1"
     known = {row["id"]: row for row in await runtime.db.read(sql, parent.id)}
     new = [one for one in members if _name(parent, one.file) not in known]
-    await asyncio.to_thread(runtime.blobs.adopt, _snapshot_paths(parent, new))
+    paths = _snapshot_paths(parent, new)
+    await note_kept(runtime, list(paths))
+    await asyncio.to_thread(runtime.blobs.adopt, paths)
     rank = max((row["rank"] for row in known.values()), default=parent.rank - MEMBER_RANKS)
     rows: list[Row] = []
     shared: list[tuple[str, str]] = []

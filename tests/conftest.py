@@ -1,5 +1,7 @@
 """Real servers, started when a test first needs them. A test that stops one starts it again."""
 
+import contextlib
+import gc
 import os
 
 import pytest
@@ -8,6 +10,23 @@ from deploy.throwaway.kafka import Kafka
 from deploy.throwaway.postgres import Postgres
 from deploy.throwaway.server import UnavailableError
 from tests.harness import embedded, in_background
+from tests.warm_workers import WarmWorkers
+
+SLOW_FOLDERS = {"end_to_end", "bus", "api", "console", "pipeline", "watcher"}
+
+
+def pytest_configure(config):
+    # xdist would start with the files of most tests, which are the quickest, and end on one core.
+    config.option.loadscopereorder = False
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: item.path.parent.name not in SLOW_FOLDERS)
+
+
+def pytest_collection_finish():
+    # Every full collection of garbage would walk all the libraries and thousands of tests.
+    gc.freeze()
 
 
 def created(kind):
@@ -45,6 +64,27 @@ def postgres_url(postgres_server):
 def no_outside_settings(monkeypatch):
     for name in [name for name in os.environ if name.startswith("FOREBAY_")]:
         monkeypatch.delenv(name)
+
+
+@pytest.fixture(scope="session")
+def warm_workers():
+    with contextlib.closing(WarmWorkers()) as workers:
+        yield workers
+
+
+@pytest.fixture
+def own_workers(warm_workers):
+    """For tests of the worker processes themselves: each pool starts its own, as outside tests."""
+    warm_workers.retire()
+
+
+@pytest.fixture(autouse=True)
+def shared_workers(request, warm_workers):
+    with pytest.MonkeyPatch.context() as patch:
+        # A process that is already running would print past `capfd`.
+        if not {"own_workers", "capfd"} & set(request.fixturenames):
+            warm_workers.lend(patch)
+        yield
 
 
 @pytest.fixture(params=["sqlite", "postgres"])

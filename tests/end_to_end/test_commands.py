@@ -5,10 +5,22 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from tests import in_process
 from tests.end_to_end.processes import FOREBAY, ended_jobs, never_partial, reaches, state_count
 from tests.harness import track
 
 BARE_TABLE = "time,level\n2024-05-01 00:00,1\n"
+
+
+@pytest.fixture
+def direct(local, monkeypatch):
+    """`local`, without a process for each command."""
+    monkeypatch.setattr(
+        local,
+        "command",
+        lambda *words: in_process.command(*words, "--home", local.home),
+    )
+    return local
 
 
 async def test_the_demo_ingests_the_examples_and_keeps_watching(local):
@@ -54,11 +66,11 @@ def test_run_once_deals_with_what_is_there_and_ends(local):
     assert local.command("run", "--once").returncode == 0
 
 
-def test_a_folder_is_imported_whole_and_a_dry_run_stores_nothing(local, tmp_path):
+def test_a_folder_is_imported_whole_and_a_dry_run_stores_nothing(direct, tmp_path):
     (tmp_path / "in/deep").mkdir(parents=True)
     (tmp_path / "in/deep/a.rep").write_text(track((0, 1)))
     for options, status in [(["--dry-run"], "checked"), ([], "committed"), ([], "duplicate")]:
-        [job] = local.jobs_from("import", tmp_path / "in", *options)
+        [job] = direct.jobs_from("import", tmp_path / "in", *options)
         assert (job["file"], job["status"]) == ("deep/a.rep", status)
 
 
@@ -151,14 +163,14 @@ def test_on_a_terminal_import_asks_there_and_then(local, tmp_path):
     assert local.command("answers", "--forget", f"{tmp_path}/", "platform.HERON").stdout == ""
 
 
-def test_platforms_are_kept_by_command_and_the_source_is_shown(local):
-    path = local.drop("a.rep", track((0, 1)))
-    [job] = local.jobs_from("import", path, "--skip-validation")
+def test_platforms_are_kept_by_command_and_the_source_is_shown(direct):
+    path = direct.drop("a.rep", track((0, 1)))
+    [job] = direct.jobs_from("import", path, "--skip-validation")
     assert job["validation_skipped"]
-    assert "REP: platform = HERON" in local.command("show", job["id"], "--html").stdout
-    local.command("platforms", "load", local.drop("fleet.csv", "name,type\nGrey Heron,Sloop\n"))
-    local.command("platforms", "merge", "#1", "2")
-    local.command("platforms", "edit", "2", "--synonym", "GH", "--quadgraph", "GRHN")
-    listed = local.command("platforms", "list").stdout
+    assert "REP: platform = HERON" in direct.command("show", job["id"], "--html").stdout
+    direct.command("platforms", "load", direct.drop("fleet.csv", "name,type\nGrey Heron,Sloop\n"))
+    direct.command("platforms", "merge", "#1", "2")
+    direct.command("platforms", "edit", "2", "--synonym", "GH", "--quadgraph", "GRHN")
+    listed = direct.command("platforms", "list").stdout
     assert listed == "#2 Grey Heron (Sloop); quadgraph: GRHN; also: GH, HERON\n"
-    assert local.jobs_from("changes")[-1]["action"] == "import"
+    assert direct.jobs_from("changes")[-1]["action"] == "import"

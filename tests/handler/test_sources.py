@@ -18,6 +18,7 @@ from tests.end_to_end.processes import Installation
 from tests.handler.databases import fill_postgres, make_sqlite
 from tests.handler.examples import EXAMPLES, PLUGINS
 from tests.harness import embedded, until
+from tests.in_process import command
 
 GUIDE = (EXAMPLES.parent / "docs" / "sources.md").read_text(encoding="utf-8")
 _, AGENCY, LOGGER = re.findall(r"```toml\n(.*?)```", GUIDE, re.S)
@@ -164,6 +165,7 @@ def test_the_command_makes_a_job_only_of_what_changed(home, configure):
         return [(job["status"], job["counts"]["readings"]) for job in site.jobs_from(*options)]
 
     with Installation(home, str(home / "forebay.db")) as site:
+        site.command = lambda *words: command(*words, "--home", home)
         configure(LOGGER)
         failure = site.command("fetch", "logger", "--json")
         assert (failure.returncode, failure.stdout) == (1, "")

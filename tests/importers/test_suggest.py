@@ -1,7 +1,4 @@
 import sqlite3
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
@@ -10,6 +7,7 @@ from forebay.formats.loading import parse_format
 from forebay.sdk import FileError, InputFile
 from forebay_parser.formats.importer import FormatImporter
 from forebay_parser.suggesting import suggest_format
+from tests.in_process import command
 
 WEIR = (
     "Export\nStation: Weir 4\n\nDatum;Uhrzeit;Level (cm);Flow [l/s];Note\n"
@@ -156,8 +154,7 @@ def test_the_command_previews_saves_and_never_overwrites(tmp_path):
     home = tmp_path / "home"
 
     def forebay(*arguments):
-        command = [Path(sys.executable).with_name("forebay"), *arguments, sample, "--home", home]
-        return subprocess.run(command, capture_output=True, text=True, check=False)
+        return command(*arguments, sample, "--home", home)
 
     result = forebay("suggest", "--save", "weirs")
     assert result.returncode == 0, result.stderr

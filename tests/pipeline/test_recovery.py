@@ -15,6 +15,8 @@ from forebay_cli import assembly
 from forebay_writer.stage import Writer
 from tests.harness import embedded, track, until
 
+pytestmark = pytest.mark.usefixtures("own_workers")
+
 
 def importer_processes():
     listed = subprocess.run(

@@ -10,3 +10,8 @@ def tried(tmp_path):
         return try_importer(importer, tmp_path / name, **options)
 
     return run
+
+
+@pytest.fixture(autouse=True)
+def plugins_meet_the_process_that_was_there_before_them(own_workers):
+    pass

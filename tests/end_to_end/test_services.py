@@ -90,3 +90,15 @@ async def test_files_commit_or_are_reported_and_a_second_drop_is_a_duplicate(clu
     for process in processes:
         process.terminate()
     assert [process.wait(20) for process in processes] == [0] * len(SERVICES)
+
+
+async def test_run_works_through_the_broker_too(cluster):
+    cluster.start("run")
+    cluster.drop("a.rep", track((0, 1)))
+    async with (
+        cluster.database() as db,
+        cluster.bus as bus,
+        bus.subscribe(Topic.RESULTS) as results,
+    ):
+        job = (await results.receive()).job
+        assert (job.file, job.status, await state_count(db)) == ("a.rep", "committed", 1)

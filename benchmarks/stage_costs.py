@@ -42,6 +42,7 @@ def print_costs(bench: Bench, kafka: Kafka) -> None:
 
     with bench.database() as url, cluster(bench.scratch / "home", url, kafka.hosts) as running:
         postmaster = (bench.postgres.directory / "data/postmaster.pid").read_text().split()[0]
+        assert kafka.pid
         roots = running.pids | {"PostgreSQL": int(postmaster), "Kafka": kafka.pid}
         del roots["api"]  # All that it does here is answer this benchmark.
         drop = running.service.drop

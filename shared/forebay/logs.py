@@ -24,6 +24,7 @@ Action = Literal[
     "event_skipped",
     "fetch_failed",
     "folder_problem",
+    "backlog_full",
     "outage",
     "outage_ended",
     "webhook_sent",

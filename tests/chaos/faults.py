@@ -56,7 +56,9 @@ class Faults:
         """How far the run is, counting the faults that are being aimed."""
         return self._begun / self.count if self.count else 1
 
-    async def strike_all(self):
+    async def strike_all(self, caught_up):
+        """`caught_up` waits for the work, or the faults would be over before most of it."""
+        self._caught_up = caught_up
         async with asyncio.TaskGroup() as group:
             for number, (victim, plan) in enumerate(self._plans.items()):
                 chance = random.Random(f"{self._seed} {number}")
@@ -68,6 +70,7 @@ class Faults:
             # A victim with few faults spreads them over the run.
             while self._due[victim] > min(self._due.values()) + 0.15:
                 await asyncio.sleep(0.05)
+            await self._caught_up(self.share_begun)
             self._begun += 1
             self._due[victim] += 1 / len(plan)
             await self._aim(victim, fault, chance)

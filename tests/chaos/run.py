@@ -18,6 +18,7 @@ from tests.end_to_end.processes import Installation
 SERVICES = ("watcher", "parser", "parser", "validator", "writer", "writer", "api")
 #: With no job moving for this long, the run is stuck.
 STUCK_SECONDS = 90
+MOST_WAVES_BEHIND, MOST_OPEN_JOBS = 3, 60
 TIMINGS = {"lease_seconds": LEASE_SECONDS, "settle_seconds": 0.1, "scan_seconds": 0.5}
 
 
@@ -60,7 +61,7 @@ class _Run:
     def __init__(self, site, db, feed, services):
         self._site, self._db, self._feed, self._services = site, db, feed, services
         self._is_dropping = False
-        self._uploads = 0
+        self._uploads = self._waves_dropped = 0
 
     def intake(self, victim):
         return {"watcher": self._is_dropping, "api": self._uploads}.get(victim.name)
@@ -73,7 +74,7 @@ class _Run:
         try:
             async with asyncio.TaskGroup() as group:
                 polling = group.create_task(reader.keep_polling())
-                striking = group.create_task(faults.strike_all())
+                striking = group.create_task(faults.strike_all(self._caught_up))
                 await self._drop_all(faults)
                 await striking
                 await self._until("SELECT count(*) = 0 AS done FROM jobs WHERE NOT reported")
@@ -90,6 +91,13 @@ class _Run:
         result.problems += [one async for one in checks.loose_ends(self._db, self._site)]
         return result
 
+    async def _caught_up(self, share):
+        while self._waves_dropped + MOST_WAVES_BEHIND < share * len(self._feed.waves):
+            await asyncio.sleep(0.05)
+        await self._until(
+            f"SELECT count(*) <= {MOST_OPEN_JOBS} AS done FROM jobs WHERE NOT reported", 0.25
+        )
+
     async def _drop_all(self, faults):
         dropped, waves = 0, self._feed.waves
         async with asyncio.TaskGroup() as uploading:
@@ -103,7 +111,7 @@ class _Run:
                         dropped += 1
                     else:
                         uploading.create_task(self._upload(drop))
-                self._is_dropping = True
+                self._is_dropping, self._waves_dropped = True, number + 1
                 await self._until(
                     f"SELECT count(*) >= {dropped} AS done FROM jobs"
                     " WHERE origin IS NOT NULL AND parent_id IS NULL"
@@ -128,7 +136,7 @@ class _Run:
                     self._uploads -= 1
                 await asyncio.sleep(0.5)
 
-    async def _until(self, sql):
+    async def _until(self, sql, pause=0.05):
         last_change = None
         async with asyncio.timeout(STUCK_SECONDS) as patience:
             while True:
@@ -141,4 +149,4 @@ class _Run:
                     if change != last_change:
                         last_change = change
                         patience.reschedule(asyncio.get_running_loop().time() + STUCK_SECONDS)
-                await asyncio.sleep(0.05)
+                await asyncio.sleep(pause)

@@ -94,7 +94,7 @@ class Settings(BaseModel):
     stall_seconds: PositiveFloat = 300
     max_file_bytes: PositiveInt = 32 << 30
     #: The memory at which a worker process is ended.
-    max_worker_bytes: PositiveInt = 2 << 30
+    max_worker_bytes: PositiveInt = 4 << 30
     #: So much may wait for a worker before no more is taken in.
     max_backlog_files: PositiveInt = 10_000
     max_backlog_bytes: PositiveInt = 8 << 30

@@ -8,7 +8,7 @@ from forebay.blobs import Snapshot
 from forebay.errors import WrongStateError
 from forebay.jobs import Status, printable
 from forebay.ledger.entry import Companion, Entry
-from forebay.ledger.orphans import keep
+from forebay.ledger.orphans import keep, take_over
 from forebay.ledger.resume import held_jobs, restart
 from forebay.runtime import Runtime, through_outages
 from forebay.store.database import Transaction
@@ -65,6 +65,7 @@ async def go_on_with(
     staying = [one for one in held.companions if one.name.lower() not in names]
     if not await restart(runtime, transaction, held, settings, {}, who, staying + new):
         return None
+    await take_over(transaction, [one.snapshot for one in new])
     return [one.snapshot for one in held.companions if one not in staying]
 
 

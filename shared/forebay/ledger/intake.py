@@ -16,7 +16,7 @@ from forebay.ledger.changes import local_user
 from forebay.ledger.claims import one_error, stored
 from forebay.ledger.companion_jobs import absorb_lone, go_on_with, listed, remove_spare
 from forebay.ledger.entry import Entry
-from forebay.ledger.orphans import keep
+from forebay.ledger.orphans import keep, names_in, take_over
 from forebay.ledger.queries import find_entry
 from forebay.runtime import Runtime, log
 from forebay.store.database import Transaction
@@ -82,11 +82,14 @@ async def receive(runtime: Runtime, arrival: Arrival, taken: Snapshot | Refusal)
     columns = columns_of(runtime, job_id, arrival, taken)
     columns["answers"] = inherited_answers(previous, grown, arrival)
     columns["expected_privacy"] = expected_privacy(columns, previous if grown else None)
-    is_archive = snapshot and await asyncio.to_thread(_is_archive, runtime.blobs, job_id, arrival)
+    is_archive = False
+    if snapshot:
+        is_archive = await asyncio.to_thread(_is_archive, runtime.blobs, job_id, arrival)
     entry, absorbed = None, []
-    spare = [job_id, *(one.name for one in (snapshot.companions.values() if snapshot else ()))]
+    spare = kept = names_in(snapshot) if snapshot else []
     async with runtime.db.transaction() as transaction:
         if await _is_news(runtime, transaction, arrival, job_id):
+            await take_over(transaction, kept)
             spare = []
             if previous and grown and not arrival.dry_run:
                 shared = await transaction.execute(SHARE_BYTES, previous.id, job_id, ON_ITS_WAY)

@@ -23,7 +23,7 @@ from forebay.ledger.intake import (
     insertion,
     starts_with,
 )
-from forebay.ledger.orphans import note_kept
+from forebay.ledger.orphans import note_kept, take_over
 from forebay.ledger.parents import conclude
 from forebay.ledger.resume import restart
 from forebay.runtime import Runtime
@@ -71,6 +71,7 @@ async def receive_members(
     again = [id for id, row in known.items() if row["status"] in _GO_AGAIN and row["sha256"]]
     async with runtime.db.transaction() as transaction:
         await hand_on(transaction, parent, Status.WRITING, waits_for=None, **columns)
+        await take_over(transaction, list(paths))
         if rows:
             await transaction.execute_many(
                 insertion(rows[0], rank=f"${len(rows[0]) + 1}"),

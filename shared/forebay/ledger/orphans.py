@@ -2,6 +2,7 @@
 
 They are noted beforehand. To judge by absence from the ledger alone would empty the blob store
 whenever a home was pointed at another database, or at an older backup.
+Whoever deletes the note decides: the job that names the file, or the sweep that removes it.
 """
 
 import asyncio
@@ -9,15 +10,21 @@ import json
 from datetime import timedelta
 
 from forebay.blobs import Snapshot
+from forebay.errors import OutageError
 from forebay.runtime import Runtime
+from forebay.store.database import Transaction
 
 GRACE = timedelta(days=1)
 NAMES_AT_ONCE = 500
 
 
+def names_in(snapshot: Snapshot) -> list[str]:
+    return [one.name for one in (snapshot, *snapshot.companions.values())]
+
+
 async def keep(runtime: Runtime, snapshot: Snapshot) -> None:
     """Unless a job comes to name it, it is removed after a day."""
-    await note_kept(runtime, [one.name for one in (snapshot, *snapshot.companions.values())])
+    await note_kept(runtime, names_in(snapshot))
     await asyncio.to_thread(runtime.blobs.keep, snapshot)
 
 
@@ -32,6 +39,13 @@ async def note_kept(runtime: Runtime, names: list[str]) -> None:
         )
 
 
+async def take_over(transaction: Transaction, names: list[str]) -> None:
+    """For the transaction in which a job comes to name these files."""
+    sql = "DELETE FROM newly_kept WHERE name = ANY($1) RETURNING name"
+    if len(await transaction.execute(sql, names)) < len(set(names)):
+        raise OutageError("A file waited over a day to be recorded, so it has to be taken again.")
+
+
 async def remove_orphans(runtime: Runtime) -> None:
     db, old = runtime.db, "newly_kept WHERE site = $1 AND noted_at < $2"
     values = (runtime.blobs.site, await db.now() - GRACE)
@@ -40,5 +54,9 @@ async def remove_orphans(runtime: Runtime) -> None:
         for job in await db.read("SELECT companions FROM jobs WHERE companions <> '[]'"):
             names -= {one["snapshot"] for one in json.loads(job["companions"])}
     for name in names:
-        await asyncio.to_thread(runtime.blobs.remove_file, name)
+        # The lock makes whoever would keep a file under this name again wait until it has gone.
+        async with db.transaction() as transaction:
+            sql = f"DELETE FROM {old} AND name = $3 RETURNING name"
+            if await transaction.execute(sql, *values, name):
+                await asyncio.to_thread(runtime.blobs.remove_file, name)
     await db.execute(f"DELETE FROM {old}", *values)

@@ -28,6 +28,7 @@ def main() -> None:
     threading.Thread(target=_end_with_parent, args=(os.getppid(),), daemon=True).start()
     importlib.import_module(sys.argv[1])
     for line in requests:
+        _send(replies, Reply())
         _send(replies, _reply_to(Call.model_validate_json(line), replies))
 
 

@@ -20,7 +20,7 @@ class Crash(BaseModel):
 
 
 class Reply(BaseModel):
-    """Any number with `progress`, then one with `result` or `crash`."""
+    """An empty one as work begins, any number with `progress`, then `result` or `crash`."""
 
     progress: float | None = None
     result: dict[str, Any] | None = None

@@ -20,6 +20,8 @@ from forebay.worker import ImporterCrashError
 
 MAX_REPLY_BYTES = 256 << 20
 LAST_WORDS_SECONDS = 1
+#: A new process's imports are no stall of the importer's.
+START_SECONDS = 120
 
 Result = TypeVar("Result", bound=BaseModel)
 
@@ -96,13 +98,14 @@ class Pool:
         process, whereabouts = worker.process, worker.whereabouts.fileno()
         assert process.stdin and process.stdout
         process.stdin.write(call.model_dump_json().encode() + b"\n")
+        patience = max(self._stall_seconds, START_SECONDS)
         while True:
             try:
-                async with asyncio.timeout(self._stall_seconds):
+                async with asyncio.timeout(patience):
                     line = await process.stdout.readline()
             except TimeoutError:
                 await _ask_for_stack(process)
-                stall = f"made no progress for {self._stall_seconds:g} seconds"
+                stall = f"made no progress for {patience:g} seconds"
                 message = f"{last_words(whereabouts, stall)}. The limit is stall_seconds."
                 raise ImporterCrashError(message) from None
             if not line.endswith(b"\n"):
@@ -115,9 +118,11 @@ class Pool:
                 hint = " Memory may have run out." if code == -signal.SIGKILL else ""
                 raise ImporterCrashError(f"{last_words(whereabouts, how)}.{hint}")
             reply = Reply.model_validate_json(line)
-            if reply.progress is None:
+            if reply.result is not None or reply.crash:
                 return reply
-            on_progress(reply.progress)
+            patience = self._stall_seconds
+            if reply.progress is not None:
+                on_progress(reply.progress)
 
 
 async def _spawn(module: str) -> _Worker:

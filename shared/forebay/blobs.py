@@ -55,6 +55,9 @@ class Blobs:
         """
         yield self
 
+    async def answers(self) -> bool:
+        return True
+
     async def share_batches(self, job_id: str) -> None:
         """Let the next stage have the batches that were written within `at_hand`."""
 

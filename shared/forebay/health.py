@@ -15,7 +15,7 @@ Probe = Literal["/livez", "/readyz", "/healthz"]
 
 class Health(BaseModel):
     status: Literal["ok", "unavailable"] = "ok"
-    waits_for: list[Literal["database", "broker"]] = Field(default_factory=list)
+    waits_for: list[Literal["database", "broker", "blobs"]] = Field(default_factory=list)
 
     @property
     def code(self) -> int:
@@ -32,6 +32,8 @@ async def health(probe: Probe, runtime: Runtime | None) -> Health:
         found.waits_for.append("database")
     if probe == "/readyz" and runtime and not runtime.bus.is_available:
         found.waits_for.append("broker")
+    if probe == "/readyz" and runtime and not await _blobs_answer(runtime):
+        found.waits_for.append("blobs")
     if found.waits_for:
         found.status = "unavailable"
     return found
@@ -44,3 +46,10 @@ async def _database_answers(runtime: Runtime) -> bool:
     except (OutageError, TimeoutError):
         return False
     return True
+
+
+async def _blobs_answer(runtime: Runtime) -> bool:
+    try:
+        return await asyncio.wait_for(runtime.blobs.answers(), ANSWER_SECONDS)
+    except TimeoutError:
+        return False

@@ -46,7 +46,10 @@ async def test_a_service_waits_for_a_server_that_is_not_ready(settings, s3_serve
     s3_server.throttles = lambda request: len(s3_server.requests) < 4
     with pytest.raises(OutageError, match="SlowDown"):
         await open_blobs(settings)
-    assert (await open_blobs(settings, patient=True)).site
+    blobs = await open_blobs(settings, patient=True)
+    assert await blobs.answers()
+    Objects(settings.blobs).remove("site")
+    assert not await blobs.answers()
 
 
 async def test_the_first_site_stands_if_another_is_written_meanwhile(settings, s3_server):

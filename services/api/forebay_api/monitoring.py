@@ -29,7 +29,7 @@ async def live(runtime: Forebay, response: Response) -> Health:
 
 @router.get("/readyz", responses={503: {"model": Health}})
 async def ready(runtime: Forebay, response: Response) -> Health:
-    """200 while the database and the broker answer."""
+    """200 while the database, the broker and the blob store answer."""
     return await _probed("/readyz", runtime, response)
 
 

@@ -13,6 +13,7 @@ from typing import BinaryIO, Self
 from forebay.blobs import BLOCK_BYTES, STALE_SECONDS, Blobs, Snapshot
 from forebay.bucket.objects import Objects
 from forebay.bucket.workspace import Workspace
+from forebay.errors import OutageError
 
 TRANSFERS_AT_ONCE = 8
 
@@ -27,6 +28,7 @@ class BucketBlobs(Blobs):
         self._objects = objects
         self._fetched: set[str] = set()
         self._is_abandoned = False
+        self._asking: asyncio.Task[bool] | None = None
 
     @contextlib.asynccontextmanager
     async def at_hand(
@@ -44,6 +46,12 @@ class BucketBlobs(Blobs):
                 local._is_abandoned = True
         finally:
             await asyncio.to_thread(workspace.remove)
+
+    async def answers(self) -> bool:
+        """Callers share one request, or a server that hangs would take up every thread."""
+        if self._asking is None or self._asking.done():
+            self._asking = asyncio.create_task(asyncio.to_thread(self._has_site))
+        return await asyncio.shield(self._asking)
 
     async def share_batches(self, job_id: str) -> None:
         written = {self._key(path) for path in self.batch(job_id).glob("*.arrow")}
@@ -105,6 +113,11 @@ class BucketBlobs(Blobs):
             return self._objects.read("site").decode()
         self._objects.write_if_absent("site", secrets.token_hex(8).encode())
         return self._objects.read("site").decode()
+
+    def _has_site(self) -> bool:
+        with contextlib.suppress(OutageError, FileNotFoundError):
+            return self._objects.size("site") > 0
+        return False
 
     def _key(self, path: Path) -> str:
         return path.relative_to(self.root).as_posix()

@@ -30,7 +30,7 @@ x-service: &service
   read_only: true
   cap_drop: [ALL]
   # Room for two workers of max_worker_bytes, so that a greedy file ends its worker and no more.
-  mem_limit: ${SERVICE_MEMORY:-5g}
+  mem_limit: ${SERVICE_MEMORY:-9g}
   stop_grace_period: 30s
   environment: *environment
   volumes:
@@ -130,9 +130,9 @@ services:
     # A service may hold 8 connections more than it has workers, and there may be 12 parsers.
     command: [postgres, -c, max_connections=300, -c, shared_buffers=512MB, -c, max_wal_size=4GB]
     environment:
-      POSTGRES_USER: forebay
-      POSTGRES_DB: forebay
       POSTGRES_PASSWORD_FILE: /run/secrets/database/password
+    configs:
+      - {source: database-owner, target: /docker-entrypoint-initdb.d/owner.sql}
     volumes:
       - postgres:/var/lib/postgresql/data
       - database-secrets:/run/secrets/database:ro
@@ -174,6 +174,15 @@ services:
     cap_drop: [ALL]
     mem_limit: 1g
     stop_grace_period: 1m
+
+configs:
+  # The password passes to a plain role, and the superuser cannot sign in over the network.
+  database-owner:
+    content: |
+      \getenv password POSTGRES_PASSWORD
+      CREATE ROLE forebay LOGIN PASSWORD :'password';
+      CREATE DATABASE forebay OWNER forebay;
+      ALTER ROLE postgres PASSWORD NULL;
 
 volumes:
   api-secrets:

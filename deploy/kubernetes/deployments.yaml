@@ -1,5 +1,5 @@
 # What differs between the services. pod.yaml has what they share.
-# A limit of 5Gi has room for two workers of max_worker_bytes.
+# A limit of 9Gi has room for two workers of max_worker_bytes.
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -17,7 +17,7 @@ spec:
           args: [forebay, service, watcher]
           resources:
             requests: {cpu: 100m, memory: 256Mi, ephemeral-storage: 1Gi}
-            limits: {cpu: "2", memory: 5Gi, ephemeral-storage: 100Gi}
+            limits: {cpu: "2", memory: 9Gi, ephemeral-storage: 100Gi}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -36,7 +36,7 @@ spec:
           args: [forebay, service, parser]
           resources:
             requests: {cpu: "1", memory: 1Gi, ephemeral-storage: 1Gi}
-            limits: {cpu: "2", memory: 5Gi, ephemeral-storage: 100Gi}
+            limits: {cpu: "2", memory: 9Gi, ephemeral-storage: 100Gi}
           volumeMounts:
             - {name: home, mountPath: /srv/forebay, readOnly: true}
 ---
@@ -57,7 +57,7 @@ spec:
           args: [forebay, service, validator]
           resources:
             requests: {cpu: 250m, memory: 512Mi, ephemeral-storage: 1Gi}
-            limits: {cpu: "2", memory: 5Gi, ephemeral-storage: 100Gi}
+            limits: {cpu: "2", memory: 9Gi, ephemeral-storage: 100Gi}
           volumeMounts:
             - {name: home, mountPath: /srv/forebay, readOnly: true}
 ---
@@ -78,7 +78,7 @@ spec:
           args: [forebay, service, writer]
           resources:
             requests: {cpu: 500m, memory: 1Gi, ephemeral-storage: 1Gi}
-            limits: {cpu: "2", memory: 2Gi, ephemeral-storage: 100Gi}
+            limits: {cpu: "2", memory: 5Gi, ephemeral-storage: 100Gi}
 ---
 apiVersion: apps/v1
 kind: Deployment

@@ -2,15 +2,17 @@
 
 import asyncio
 import contextlib
+import subprocess
 from pathlib import Path
 
 import asyncpg
 import httpx
 import pytest
+import yaml
 from aiokafka import AIOKafkaConsumer, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient
 
-from deploy.throwaway.postgres import Postgres
+from deploy.throwaway.postgres import Postgres, program_directory
 from tests.conftest import created
 from tests.deployment.rendering import REPOSITORY, compose, kubernetes
 from tests.deployment.stack import Stack, install_wheel
@@ -47,8 +49,20 @@ async def initialise_as_the_image_does(postgres, stack):
     file = Path(variables["POSTGRES_PASSWORD_FILE"])
     password = Path(stack.mounts("postgres")[str(file.parent)], file.name).read_text().strip()
     connection = await asyncpg.connect(postgres.url)
-    await connection.execute(f"CREATE DATABASE {variables['POSTGRES_DB']}")
-    await connection.execute(f"ALTER ROLE {variables['POSTGRES_USER']} PASSWORD '{password}'")
+    await connection.execute(f"CREATE ROLE postgres SUPERUSER LOGIN PASSWORD '{password}'")
+    await connection.close()
+    server = f"{password}@127.0.0.1:{postgres.port}"
+    [script] = yaml.safe_load((REPOSITORY / "docker-compose.yml").read_text())["configs"].values()
+    subprocess.run(
+        [program_directory() / "psql", "-vON_ERROR_STOP=1", f"postgresql://postgres:{server}"],
+        input=f"ALTER ROLE forebay RENAME TO throwaway;\n{script['content']}".encode(),
+        env={"POSTGRES_PASSWORD": password},
+        check=True,
+    )
+    with pytest.raises(asyncpg.InvalidPasswordError):
+        await asyncpg.connect(f"postgresql://postgres:{server}")
+    connection = await asyncpg.connect(f"postgresql://forebay:{server}")
+    assert await connection.fetchval("SHOW is_superuser") == "off"
     await connection.close()
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from forebay.errors import FileError
 from forebay.findings import Findings
 from forebay.sdk import InputFile
 from forebay.tables.model import Table
@@ -11,6 +12,8 @@ from forebay_parser.tables.pinning import shown
 from forebay_parser.tables.shelf import Shelf
 
 _WARNED_ROWS = 20
+#: Beyond `max_rejected_rows`. The file is lost by then, and to count them all is slow.
+MAX_COUNTED_ROWS = 100_000
 
 
 class BadRows:
@@ -34,6 +37,9 @@ class BadRows:
             rows = rows.with_columns(field=pl.lit(None, pl.String))
         for (rule, field), some in rows.group_by("rule", "field", maintain_order=True):
             self._found.errors(some, pl.col("message"), rule=rule, field=field)
+        if self._found.error_count > self._allowed + MAX_COUNTED_ROWS:
+            message = f"Reading stopped after {self._found.error_count:,} bad rows."
+            raise FileError(message, rule="limit")
         if not self.is_too_many:
             texts = pl.col("text", "message").str.replace_all("\0", "\\0", literal=True)
             self._batches.append(self._shelf.keep(rows.select("line", texts)))

@@ -43,7 +43,7 @@ CONSUMER_SETTINGS = {
 }
 
 _FAILURES = (KafkaError, OSError)
-_stopping: set[asyncio.Task[None]] = set()
+_unfinished: set[asyncio.Task[None]] = set()
 
 
 class KafkaBus(Bus):
@@ -78,7 +78,7 @@ class KafkaBus(Bus):
     async def __aexit__(self, *_: object) -> None:
         await _cancel(self._watching)
         if self._producer:
-            await _stop(self._producer.stop())
+            await _give_a_moment(self._producer.stop())
 
     async def publish(self, topic: Topic, event: Event) -> None:
         # Results keep their order by job. Work has no key, so that a job announced again can
@@ -208,12 +208,10 @@ class _KafkaSubscription(Subscription):
             return
         assigned = self._consumer.assignment()
         offsets = {partition: received[partition] for partition in received.keys() & assigned}
-        try:
-            if offsets:
-                async with asyncio.timeout(ACKNOWLEDGE_SECONDS):
-                    await self._consumer.commit(offsets)
-        except _FAILURES as error:
-            log.debug("Events of %s may come again: %s", self._topic, _reason(error))
+        if offsets:
+            # If it fails, the events come again. If it were cancelled, aiokafka would leave the
+            # request's error to asyncio, which logs it with a traceback.
+            await _give_a_moment(self._consumer.commit(offsets), ACKNOWLEDGE_SECONDS)
 
     async def aclose(self) -> None:
         await _cancel(self._joining)
@@ -242,7 +240,7 @@ class _KafkaSubscription(Subscription):
     async def _leave(self) -> None:
         consumer, self._consumer = self._consumer, None
         if consumer:
-            await _stop(_stop_consumer(consumer))
+            await _give_a_moment(_stop_consumer(consumer))
 
     def _complain(self, error: Exception) -> None:
         if (reason := _reason(error)) != self._last_complaint:
@@ -262,7 +260,7 @@ async def _start_producer(client: Access) -> AIOKafkaProducer:
     try:
         await producer.start()
     except BaseException:
-        await _stop(producer.stop())
+        await _give_a_moment(producer.stop())
         raise
     return producer
 
@@ -275,18 +273,18 @@ async def _stop_consumer(consumer: AIOKafkaConsumer) -> None:
         await consumer._client.close()
 
 
-async def _stop(stopping: Coroutine[Any, Any, None]) -> None:
-    """Give a client a moment to take its leave, then let it finish in the background."""
-    task = asyncio.create_task(stopping)
-    _stopping.add(task)
+async def _give_a_moment(call: Coroutine[Any, Any, None], seconds: float = LEAVE_SECONDS) -> None:
+    """Then let it finish in the background. Its failure does no harm."""
+    task = asyncio.create_task(call)
+    _unfinished.add(task)
     task.add_done_callback(_forget)
-    await asyncio.wait([task], timeout=LEAVE_SECONDS)
+    await asyncio.wait([task], timeout=seconds)
 
 
 def _forget(task: asyncio.Task[None]) -> None:
-    _stopping.remove(task)
+    _unfinished.remove(task)
     if not task.cancelled() and (error := task.exception()):
-        log.debug("A Kafka client did not stop cleanly: %r", error)
+        log.debug("A Kafka client could not acknowledge or leave: %r", error)
 
 
 async def _cancel(task: asyncio.Task[Any]) -> None:

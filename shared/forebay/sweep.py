@@ -136,4 +136,6 @@ class Sweep:
         if job_ids := await asyncio.to_thread(blobs.jobs_with_batches):
             sql = "SELECT id FROM jobs WHERE id = ANY($1) AND reported"
             for job in await self._runtime.db.read(sql, job_ids):
-                await asyncio.to_thread(blobs.remove_batches, job["id"])
+                # Again, since one may have been answered or retried while others were cleared.
+                if await self._runtime.db.read(sql, [job["id"]]):
+                    await asyncio.to_thread(blobs.remove_batches, job["id"])

@@ -11,7 +11,7 @@ from forebay.bus.memory import MemoryBus
 from forebay.settings import load_settings
 from forebay.tokens import digest_of
 from forebay_api.app import create_app
-from forebay_cli import assembly
+from forebay_cli.assembly import open_runtime
 
 JOBS = 100_000
 TOKENS = [{"name": one, "sha256": digest_of(one), "privacy": one} for one in ("all", "public")]
@@ -42,7 +42,7 @@ _REMARKS = f'{{"warnings": [{{"rule": "note", "message": "{"x" * 500}"}}]}}'
 
 async def _slowest(bench: Bench, db: str | None, count: int) -> float:
     settings = load_settings({"home": bench.scratch / str(count), "db": db, "tokens": TOKENS})
-    async with MemoryBus() as bus, assembly.open_runtime(settings, bus) as runtime:
+    async with MemoryBus() as bus, open_runtime(settings, bus) as runtime:
         sql = _FILL.format(count=count, digits="0" * 58)
         await runtime.db.execute(sql, await runtime.db.now(), _REMARKS)
         if db:

@@ -16,7 +16,7 @@ from benchmarks.service import FOREBAY
 from forebay.bus.memory import MemoryBus
 from forebay.settings import load_settings
 from forebay_api.app import create_app
-from forebay_cli import assembly
+from forebay_cli.assembly import open_runtime
 
 READINGS = 10_000_000
 START, YEAR = datetime(2023, 1, 1, tzinfo=UTC), timedelta(days=365)
@@ -51,7 +51,7 @@ def write_year(path: Path, location: str, readings: int, seed: int) -> None:
 
 async def _first_plot(home: Path, db: str, more_jobs: int) -> float:
     settings = load_settings({"home": home, "db": db})
-    async with MemoryBus() as bus, assembly.open_runtime(settings, bus) as runtime:
+    async with MemoryBus() as bus, open_runtime(settings, bus) as runtime:
         await runtime.db.execute(_MORE_JOBS.format(more_jobs))
         transport = httpx.ASGITransport(create_app(runtime))
         async with httpx.AsyncClient(transport=transport, base_url="http://127.0.0.1") as client:

@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 import httpx
 
-from benchmarks.service import FOREBAY, SETTINGS, Service, logged
+from benchmarks.commands import FOREBAY
+from benchmarks.service import SETTINGS, Service, logged, stop
 
 
 class Cluster(NamedTuple):
@@ -38,11 +39,12 @@ def cluster(
             env = variables | (of_parsers if name.startswith("parser") else {})
             command = [FOREBAY, "service", name.split()[0]]
             processes[name] = stack.enter_context(subprocess.Popen(command, stderr=output, env=env))
-            stack.callback(processes[name].terminate)
+            stack.callback(stop, processes[name])
         for name, process in processes.items():
             logged(process, home / f"{name}.log", "is running")
         address = logged(processes["api"], home / "api.log", r"http://\S+")
         client = stack.enter_context(httpx.Client(base_url=address, timeout=600))
         # Until the consumer groups have formed.
         time.sleep(5)
-        yield Cluster(Service(home, client), {name: one.pid for name, one in processes.items()})
+        pids = {name: one.pid for name, one in processes.items()}
+        yield Cluster(Service(home, client, pids["api"]), pids)

@@ -4,17 +4,23 @@ import contextlib
 import os
 import re
 import subprocess
-import sys
 import time
 from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import datetime
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 import httpx
 
-FOREBAY = str(Path(sys.executable).with_name("forebay"))
-POLL_SECONDS = 0.25
+from benchmarks.commands import FOREBAY
+from benchmarks.rows import BenchError
+from forebay.settings import Settings
+
+POLL_SECONDS = 0.2
+STOP_SECONDS = 20
+SETTLE_SECONDS: float = Settings.model_fields["settle_seconds"].default
 SETTINGS = """[[folders]]
 name = "inbox"
 timezone = "UTC"
@@ -23,69 +29,88 @@ year = 2021
 month = 3
 """
 
+_ON_ITS_WAY = ["received", "parsing", "validating", "writing"]
 
+Job = dict[str, Any]
+
+
+@dataclass
 class Service:
-    def __init__(self, home: Path, client: httpx.Client) -> None:
-        self._inbox = home / "inbox"
-        self._client = client
+    home: Path
+    client: httpx.Client
+    pid: int
 
-    def drop(self, *paths: Path, rows: int | None = None) -> float:
+    def drop(self, *paths: Path, rows: int | None = None, status: str = "committed") -> float:
         """Seconds from moving the files in to the last commit, the settling time included."""
-        # What earlier steps left unwritten would otherwise be charged to this one.
         os.sync()
-        before = self._newest()
+        before = self.newest()
         started = time.time()
         for path in paths:
-            path.rename(self._inbox / path.name)
-        return self._seconds_until_committed(started, before, paths[-1].name, rows)
+            path.rename(self.home / "inbox" / path.name)
+        return self._ending(before, len(paths), rows, status) - started
 
     def upload(self, path: Path, rows: int) -> float:
         os.sync()
-        before = self._newest()
+        before = self.newest()
         started = time.time()
         with path.open("rb") as file:
-            self._client.post("/files", files={"file": file}).raise_for_status()
-        return self._seconds_until_committed(started, before, path.name, rows)
+            self.client.post("/files", files={"file": file}).raise_for_status()
+        return self._ending(before, 1, rows, "committed") - started
 
-    def source(self, line: int) -> float:
-        """Seconds to open the newest job's highlighted source at a line."""
-        address, started = f"/jobs/{self._newest()['id']}/source", time.perf_counter()
-        if "<mark" not in self._client.get(address, params={"line": line}).text:
-            raise SystemExit(f"Nothing is highlighted near line {line}.")
-        return time.perf_counter() - started
+    def get(self, address: str, **wanted: Any) -> Any:
+        return self.client.get(address, params=wanted).raise_for_status().json()
 
-    def _newest(self) -> dict[str, Any]:
-        return next(iter(self._jobs(limit=1)), {})
+    def newest(self) -> Job:
+        return next(iter(self.get("/jobs", limit=1)["items"]), {})
 
-    def _jobs(self, **wanted: Any) -> list[dict[str, Any]]:
-        jobs: list[dict[str, Any]] = self._client.get("/jobs", params=wanted).json()["items"]
+    def _jobs_after(self, before: Job, most: int) -> list[Job]:
+        jobs: list[Job] = []
+        wanted = {"limit": min(most, 1000)}
+        while len(jobs) < most:
+            page = self.get("/jobs", **wanted)
+            new = list(takewhile(lambda job: job["id"] != before.get("id"), page["items"]))
+            jobs += new
+            if len(new) < len(page["items"]) or not page["next"]:
+                break
+            wanted["cursor"] = page["next"]
         return jobs
 
-    def _seconds_until_committed(
-        self, started: float, before: dict[str, Any], last_name: str, rows: int | None
-    ) -> float:
-        # Polling is slow, to take no time from the work. The job says when it ended.
-        on_its_way = ["received", "parsing", "validating", "writing"]
-        while (
-            (job := self._newest()).get("id") == before.get("id")
-            or job["file"] != last_name
-            or self._jobs(status=on_its_way, limit=1)
-        ):
+    def _ending(self, before: Job, files: int, rows: int | None, status: str) -> float:
+        """Polling is slow, to take no time from the work. The jobs say when they ended."""
+        unfinished_at = 0.0
+        while True:
             time.sleep(POLL_SECONDS)
-        jobs = self._jobs(limit=1000)
-        if any(job["status"] not in ("committed", "superseded") for job in jobs):
-            raise SystemExit(f"Not everything was committed: {jobs[0]}")
-        if rows is not None and sum(jobs[0]["counts"].values()) != rows:
-            raise SystemExit(f"Expected {rows} rows: {jobs[0]}")
-        return max(datetime.fromisoformat(job["ended_at"]).timestamp() for job in jobs) - started
+            asked_at = time.time()
+            if not self.get("/jobs", status=_ON_ITS_WAY, limit=1)["items"]:
+                jobs = self._jobs_after(before, files)
+                if len(jobs) >= files and all(job["status"] not in _ON_ITS_WAY for job in jobs):
+                    break
+            else:
+                unfinished_at = asked_at
+        for job in jobs:
+            if job["status"] != status:
+                raise BenchError(f"{job['file']} is {job['status']}: {job['errors'][:1]}")
+        stored = sum(sum(job["counts"].values()) for job in jobs)
+        if rows is not None and stored != rows:
+            raise BenchError(f"{stored:,} rows were stored, not {rows:,}")
+        # A job is stamped before its commit, so a slow commit shows only in the polling.
+        stamps = (datetime.fromisoformat(job["ended_at"]).timestamp() for job in jobs)
+        return max(unfinished_at, *stamps)
 
 
 def logged(process: subprocess.Popen[bytes], log: Path, pattern: str) -> str:
     while not (found := re.search(pattern, log.read_text())):
         if process.poll() is not None:
-            raise SystemExit(log.read_text())
+            raise BenchError(log.read_text())
         time.sleep(0.05)
     return found[0]
+
+
+def stop(process: subprocess.Popen[bytes]) -> None:
+    process.terminate()
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        process.wait(STOP_SECONDS)
+    process.kill()
 
 
 @contextlib.contextmanager
@@ -98,6 +123,6 @@ def running(home: Path, db: str, *options: str) -> Iterator[Service]:
         try:
             address = logged(process, log, r"http://\S+")
             with httpx.Client(base_url=address, timeout=600) as client:
-                yield Service(home, client)
+                yield Service(home, client, process.pid)
         finally:
-            process.terminate()
+            stop(process)

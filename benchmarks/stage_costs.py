@@ -1,16 +1,15 @@
 """Prints the CPU seconds that each service, PostgreSQL and Kafka spend. It reads Linux's /proc."""
 
-import contextlib
-import os
-import secrets
 import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from benchmarks.cases import SMALL_LINES, Bench
+from benchmarks import usage
+from benchmarks.bench import Bench
 from benchmarks.cluster import cluster
+from benchmarks.inputs import SMALL_LINES, Inputs
 from deploy.throwaway.kafka import Kafka
 from deploy.throwaway.postgres import Postgres
 
@@ -18,15 +17,7 @@ ROWS, SMALL_FILES, IDLE_SECONDS = 1_000_000, 200, 5
 
 
 def cpu_seconds(roots: dict[str, int]) -> dict[str, float]:
-    """Of each process with its children, living or ended."""
-    names = {pid: name for name, pid in roots.items()}
-    seconds = dict.fromkeys(roots, 0.0)
-    for path in Path("/proc").glob("[0-9]*/stat"):
-        with contextlib.suppress(OSError):
-            fields = path.read_text().rpartition(")")[2].split()
-            if name := names.get(int(path.parent.name)) or names.get(int(fields[1])):
-                seconds[name] += sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
-    return seconds
+    return {name: usage.cpu_seconds(pid) for name, pid in roots.items()}
 
 
 def rate_and_time(roots: dict[str, int], work: Callable[[], object]) -> tuple[list[float], float]:
@@ -38,21 +29,20 @@ def rate_and_time(roots: dict[str, int], work: Callable[[], object]) -> tuple[li
 
 def print_costs(bench: Bench, kafka: Kafka) -> None:
     def small(count: int, name: str) -> list[Path]:
-        return [bench.file("series", SMALL_LINES, f"{name}{n:04d}.csv") for n in range(count)]
+        return [bench.new_file("series", SMALL_LINES, f"{name}{n:04d}.csv") for n in range(count)]
 
     with bench.database() as url, cluster(bench.scratch / "home", url, kafka.hosts) as running:
-        postmaster = (bench.postgres.directory / "data/postmaster.pid").read_text().split()[0]
         assert kafka.pid
-        roots = running.pids | {"PostgreSQL": int(postmaster), "Kafka": kafka.pid}
+        roots = running.pids | {"PostgreSQL": bench.postgres_pid, "Kafka": kafka.pid}
         del roots["api"]  # All that it does here is answer this benchmark.
         drop = running.service.drop
-        drop(bench.file("track", SMALL_LINES, "a.rep"), *small(20, "warm-up"))
+        drop(bench.new_file("track", SMALL_LINES, "a.rep"), *small(20, "warm-up"))
         idle, _ = rate_and_time(roots, partial(time.sleep, IDLE_SECONDS))
         print(f"| CPU seconds | {' | '.join(roots)} | All |\n|---|{'--:|' * (len(roots) + 1)}")
         print_row("Idle, a minute", [60 * rate for rate in idle])
         for name, scale, paths in (
-            ("1M REP lines", 1, [bench.file("track", ROWS, "track.rep")]),
-            ("1M readings in 100 series", 1, [bench.file("series", ROWS, "series.csv")]),
+            ("1M REP lines", 1, [bench.new_file("track", ROWS, "track.rep")]),
+            ("1M readings in 100 series", 1, [bench.new_file("series", ROWS, "series.csv")]),
             (f"1,000 files of {SMALL_LINES} readings", 1000 / SMALL_FILES, small(SMALL_FILES, "")),
         ):
             rates, took = rate_and_time(roots, partial(drop, *paths))
@@ -67,4 +57,4 @@ def print_row(name: str, seconds: list[float]) -> None:
 
 if __name__ == "__main__":
     with Postgres.create() as db, Kafka.create() as broker, tempfile.TemporaryDirectory() as folder:
-        print_costs(Bench(db, Path(folder), secrets.randbelow(2**31)), broker)
+        print_costs(Bench(db, Inputs(Path(folder), seed=0, scale=1), Path(folder)), broker)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from benchmarks.export_workloads import FORMATS
+from benchmarks.workloads.exports import FORMATS
 from forebay.sdk import InputFile, input_file
 from forebay.trace import Trace
 from forebay_parser.importers import BUILT_IN

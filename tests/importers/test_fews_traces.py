@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from benchmarks.fews_workloads import FORMATS
+from benchmarks.workloads.fews import FORMATS
 from forebay.sdk import InputFile, input_file
 from forebay.trace import Trace
 from forebay_parser.importers import BUILT_IN

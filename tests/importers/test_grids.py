@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 import numpy as np
 import pytest
 
-from benchmarks.grid_workloads import FORMATS, nimrod_field
+from benchmarks.workloads.grids import FORMATS, nimrod_field
 
 HEADER = "ncols 3\nnrows 2\nxllcorner 100\nyllcorner 200\ncellsize 10\n"
 GRID = HEADER + "1 2.5 3\n4 -9999 6\n"

@@ -5,7 +5,7 @@ import sqlite3
 import pytest
 
 from benchmarks import workloads
-from benchmarks.line_importer import TrackLines
+from benchmarks.plugins.line_importer import TrackLines
 from forebay.sdk import HighlightLevel, InputFile, combine_tokens, parse, try_importer
 from forebay.sdk.lines.adapter import LineAdapter
 from forebay.trace import Trace

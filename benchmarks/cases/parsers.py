@@ -1,11 +1,11 @@
 """Two parsers of one worker each, beside one, on a plug-in that is bound by the processor."""
 
-import shutil
 import sys
-from pathlib import Path
+from collections.abc import Iterator
 
-from benchmarks.cases import Bench, Case, Seconds
+from benchmarks.bench import Bench, Case
 from benchmarks.cluster import cluster
+from benchmarks.rows import Row
 from deploy.throwaway.kafka import Kafka
 
 FILES, LINES = 40, 200
@@ -13,10 +13,9 @@ WARM_UP_FILES = 6
 
 
 def seconds_with(bench: Bench, kafka: str, parsers: int, files: int) -> float:
-    home = bench.scratch / f"home-{parsers}"
-    (home / "plugins").mkdir(parents=True)
-    shutil.copy(Path(__file__).with_name("costly_importer.py"), home / "plugins")
-    paths = [bench.file("series", LINES, f"{n:03d}.costly") for n in range(WARM_UP_FILES + files)]
+    home = bench.home("costly_importer.py")
+    names = (f"{n:03d}.costly" for n in range(WARM_UP_FILES + files))
+    paths = [bench.new_file("series", LINES, name) for name in names]
     single = {"FOREBAY_WORKERS": "1", "POLARS_MAX_THREADS": "1", "FOREBAY_LOG_LEVEL": "debug"}
     with bench.database() as url, cluster(home, url, kafka, parsers, **single) as running:
         running.service.drop(*paths[:WARM_UP_FILES])
@@ -26,10 +25,11 @@ def seconds_with(bench: Bench, kafka: str, parsers: int, files: int) -> float:
     return seconds
 
 
-def two_parsers(bench: Bench, files: int = FILES) -> Seconds:
+def _two_parsers(bench: Bench) -> Iterator[Row]:
+    files = bench.inputs.scaled(FILES)
     with Kafka.create() as kafka:
         two, one = (seconds_with(bench, kafka.hosts, parsers, files) for parsers in (2, 1))
-    return two, one
+    yield Row(f"{FILES} CPU-bound files, two parsers", two, "one parser", one)
 
 
-SCALING_CASES = [Case(f"{FILES} CPU-bound files, two parsers", "one parser", two_parsers)]
+TWO_PARSERS = Case("parsers", _two_parsers)

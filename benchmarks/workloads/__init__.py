@@ -26,7 +26,7 @@ def _chunks(lines: int) -> Iterator[NDArray[np.int64]]:
         yield np.arange(first, min(first + CHUNK_LINES, lines))
 
 
-def _times(seconds: NDArray[np.int64], layout: str) -> pl.Series:
+def times_after_start(seconds: NDArray[np.int64], layout: str) -> pl.Series:
     moments = np.datetime64(START, "ms") + seconds.astype("timedelta64[s]")
     return pl.Series(moments).dt.strftime(layout)
 
@@ -72,7 +72,7 @@ def _track(lines: int, rng: Generator) -> Iterator[pl.Series]:
         heading = np.round(np.degrees(angle) + 90 + rng.uniform(-2, 2, len(index)), 1) % 360
         yield _joined(
             " ",
-            _times(step * FIX_SECONDS, "%y%m%d %H%M%S"),
+            times_after_start(step * FIX_SECONDS, "%y%m%d %H%M%S"),
             names.gather(vessel),
             pl.lit("@C"),
             _sexagesimal(latitude, 2, "N", "S"),
@@ -99,7 +99,7 @@ def _logger(lines: int, rng: Generator) -> Iterator[pl.Series]:
         warmth = -np.cos(2 * np.pi * minute / (24 * 60))
         yield _joined(
             ",",
-            _times(minute * 60, '"%Y-%m-%d %H:%M:%S"'),
+            times_after_start(minute * 60, '"%Y-%m-%d %H:%M:%S"'),
             pl.Series(minute),
             _fixed(14 + 5 * warmth + rng.normal(0, 0.3, count), 2),
             _fixed(72 - 14 * warmth + rng.normal(0, 0.5, count), 1),
@@ -117,7 +117,7 @@ def _series(lines: int, rng: Generator) -> Iterator[pl.Series]:
         step, gauge = np.divmod(index, GAUGES)
         yield _joined(
             ",",
-            _times(step * 300, "%Y-%m-%dT%H:%M:%SZ"),
+            times_after_start(step * 300, "%Y-%m-%dT%H:%M:%SZ"),
             names.gather(gauge),
             pl.lit("level"),
             _fixed(rng.uniform(0, 4, len(index)), 3),
@@ -137,7 +137,7 @@ def _table(lines: int, rng: Generator) -> Iterator[pl.Series]:
         yield _joined(
             ",",
             pl.Series(index),
-            _times(rng.integers(900, size=count) * 86_400, "%Y-%m-%d"),
+            times_after_start(rng.integers(900, size=count) * 86_400, "%Y-%m-%d"),
             pl.Series(rng.integers(501, 99_950, count)).cast(pl.String).str.zfill(5),
             one_of(count, "MA", "NY", "CA", "TX"),
             "J" + _fixed(rng.integers(1000, size=count) / 10, 1).str.zfill(4),

@@ -2,7 +2,6 @@
 
 import contextlib
 import random
-import shutil
 import sys
 import threading
 from collections.abc import Iterator
@@ -12,12 +11,12 @@ from pathlib import Path
 
 import pyoxigraph
 
-from benchmarks.cases import Bench, Case, Seconds, timed
-from benchmarks.service import FOREBAY
+from benchmarks import peers
+from benchmarks.bench import STORES, Bench, Case
+from benchmarks.commands import FOREBAY, timed
+from benchmarks.rows import BenchError, Row
 
 TRIPLES, TRIPLES_PER_LINE = 1_000_000, 5
-
-_HERE = Path(__file__).parent
 
 
 class _Quiet(SimpleHTTPRequestHandler):
@@ -26,11 +25,11 @@ class _Quiet(SimpleHTTPRequestHandler):
 
 
 @contextlib.contextmanager
-def served_genes(folder: Path, seed: int) -> Iterator[str]:
+def served_genes(folder: Path, seed: int, triples: int) -> Iterator[str]:
     chance = random.Random(seed)
     folder.mkdir()
     with (folder / "genes.tsv").open("w") as file:
-        for number in chance.sample(range(10**7), TRIPLES // TRIPLES_PER_LINE):
+        for number in chance.sample(range(10**7), triples // TRIPLES_PER_LINE):
             taxon, trait = chance.choice((9606, 10090, 7955)), chance.randrange(15_000)
             symbol, length = f"G{chance.getrandbits(32):X}", chance.randrange(10**5)
             print(number, symbol, taxon, f"{trait:07}", length, sep="\t", file=file)
@@ -42,36 +41,29 @@ def served_genes(folder: Path, seed: int) -> Iterator[str]:
             server.shutdown()
 
 
-def fingerprint(turtle: Path) -> int:
+def fingerprint(turtle: Path) -> tuple[int, int]:
     hashes = [hash(triple) for triple in pyoxigraph.parse(path=turtle)]
-    if len(hashes) != TRIPLES:
-        raise AssertionError(f"{turtle.name} has {len(hashes):,} triples")
-    return sum(hashes)
+    return len(hashes), sum(hashes)
 
 
 def with_forebay(bench: Bench, url: str, db: str, turtle: Path) -> float:
-    (plugins := bench.scratch / "home" / "plugins").mkdir(parents=True)
-    shutil.copy(_HERE / "graph_source.py", plugins)
-    options = f"--home={plugins.parent}", f"--db={db}"
+    options = f"--home={bench.home('graph_source.py')}", f"--db={db}"
     export = "export", "--graph=genes", "--no-metadata", f"--output={turtle}"
     fetching = timed("env", f"GENES_URL={url}", FOREBAY, "fetch", "genes", *options)
     return fetching + timed(FOREBAY, *export, *options)
 
 
-def beside_rdflib(bench: Bench, *, sqlite: bool) -> Seconds:
-    ours, theirs = bench.scratch / "forebay.ttl", bench.scratch / "rdflib.ttl"
-    with served_genes(bench.scratch / "served", bench.seed) as url, bench.database() as postgres:
-        db = str(bench.scratch / "forebay.db") if sqlite else postgres
-        seconds = (
-            with_forebay(bench, url, db, ours),
-            timed(sys.executable, _HERE / "graph_rdflib.py", url, bench.scratch / "copy", theirs),
-        )
-    if fingerprint(ours) != fingerprint(theirs):
-        raise AssertionError("the two graphs differ")
-    return seconds
+def _beside_rdflib(bench: Bench) -> Iterator[Row]:
+    with served_genes(bench.path(), bench.inputs.seed, bench.inputs.scaled(TRIPLES)) as url:
+        turtle, script = bench.path(".ttl"), peers.SCRIPTS / "graph_rdflib.py"
+        theirs = timed(sys.executable, script, url, bench.path(), turtle)
+        expected = fingerprint(turtle)
+        for store in STORES:
+            with bench.database(store) as db:
+                ours = with_forebay(bench, url, db, turtle := bench.path(".ttl"))
+            if fingerprint(turtle) != expected:
+                raise BenchError("the two graphs differ")
+            yield Row(f"1M triples, source to Turtle, {store}", ours, "rdflib", theirs)
 
 
-GRAPH_CASES = [
-    Case(f"1M triples, source to Turtle, {store}", "rdflib", partial(beside_rdflib, sqlite=sqlite))
-    for store, sqlite in (("SQLite", True), ("PostgreSQL", False))
-]
+TRIPLES_TO_TURTLE = Case("triples", _beside_rdflib)

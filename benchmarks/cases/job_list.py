@@ -1,12 +1,15 @@
-"""The slowest way to list jobs, in a large ledger and in one of a hundredth the size."""
+"""The slowest way to list jobs, in a large ledger and in one of a tenth the size."""
 
 import asyncio
 import time
-from functools import partial
+from collections.abc import Iterator
 
 import httpx
 
-from benchmarks.cases import Bench, Case, Seconds
+from benchmarks.bench import STORES, Bench, Case
+from benchmarks.cases.sizes import IN_PROPORTION
+from benchmarks.rows import Row
+from benchmarks.stores import is_postgres
 from forebay.bus.memory import MemoryBus
 from forebay.settings import load_settings
 from forebay.tokens import digest_of
@@ -40,12 +43,12 @@ FROM numbers
 _REMARKS = f'{{"warnings": [{{"rule": "note", "message": "{"x" * 500}"}}]}}'
 
 
-async def _slowest(bench: Bench, db: str | None, count: int) -> float:
-    settings = load_settings({"home": bench.scratch / str(count), "db": db, "tokens": TOKENS})
+async def _slowest(bench: Bench, db: str, count: int) -> float:
+    settings = load_settings({"home": bench.home(), "db": db, "tokens": TOKENS})
     async with MemoryBus() as bus, open_runtime(settings, bus) as runtime:
         sql = _FILL.format(count=count, digits="0" * 58)
         await runtime.db.execute(sql, await runtime.db.now(), _REMARKS)
-        if db:
+        if is_postgres(db):
             await runtime.db.execute("ANALYZE jobs")
         transport, seconds = httpx.ASGITransport(create_app(runtime)), []
         async with httpx.AsyncClient(transport=transport, base_url="http://127.0.0.1") as client:
@@ -59,19 +62,15 @@ async def _slowest(bench: Bench, db: str | None, count: int) -> float:
     return max(seconds)
 
 
-def _job_list(bench: Bench, *, on_postgres: bool) -> Seconds:
-    def with_jobs(count: int) -> float:
-        with bench.database() as url:
-            return asyncio.run(_slowest(bench, url if on_postgres else None, count))
+def _job_list(bench: Bench) -> Iterator[Row]:
+    def with_jobs(store: str, count: int) -> float:
+        with bench.database(store) as db:
+            return asyncio.run(_slowest(bench, db, bench.inputs.scaled(count)))
 
-    return with_jobs(JOBS), with_jobs(JOBS // 100)
+    for store in STORES:
+        work = f"The job list's slowest filter, search or summary, {JOBS:,} jobs, {store}"
+        ours, theirs = with_jobs(store, JOBS), with_jobs(store, JOBS // 10)
+        yield Row(work, ours, f"{JOBS // 10:,} jobs", theirs, IN_PROPORTION)
 
 
-JOB_LIST_CASES = [
-    Case(
-        f"The job list's slowest filter, search or summary, {JOBS:,} jobs, {store}",
-        f"{JOBS // 100:,} jobs",
-        partial(_job_list, on_postgres=store == "PostgreSQL"),
-    )
-    for store in ("PostgreSQL", "SQLite")
-]
+JOB_LIST = Case("job-list", _job_list)

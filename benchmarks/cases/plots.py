@@ -2,17 +2,19 @@
 
 import asyncio
 import time
+from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
-from functools import partial
+from itertools import product
 from pathlib import Path
 
 import httpx
 import numpy as np
 import polars as pl
 
-from benchmarks.cases import Bench, Case, Seconds, timed
-from benchmarks.job_list_cases import JOBS
-from benchmarks.service import FOREBAY
+from benchmarks.bench import STORES, Bench, Case
+from benchmarks.cases.job_list import JOBS
+from benchmarks.commands import FOREBAY, timed
+from benchmarks.rows import BenchError, Row
 from forebay.bus.memory import MemoryBus
 from forebay.settings import load_settings
 from forebay_api.app import create_app
@@ -26,7 +28,7 @@ _COPIED = (
     "site, file, size, folder_settings, settings, answers, dry_run, received_by, privacy, status,"
     " reported, received_at, changed_at"
 )
-_MORE_JOBS = f"""
+MORE_JOBS = f"""
 WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < {{}})
 INSERT INTO jobs (rank, id, {_COPIED})
 SELECT job.rank + n, 'copy' || n, {_COPIED}
@@ -52,7 +54,7 @@ def write_year(path: Path, location: str, readings: int, seed: int) -> None:
 async def _first_plot(home: Path, db: str, more_jobs: int) -> float:
     settings = load_settings({"home": home, "db": db})
     async with MemoryBus() as bus, open_runtime(settings, bus) as runtime:
-        await runtime.db.execute(_MORE_JOBS.format(more_jobs))
+        await runtime.db.execute(MORE_JOBS.format(more_jobs))
         transport = httpx.ASGITransport(create_app(runtime))
         async with httpx.AsyncClient(transport=transport, base_url="http://127.0.0.1") as client:
             series = (await client.get("/series")).json()["items"][-1]
@@ -60,32 +62,25 @@ async def _first_plot(home: Path, db: str, more_jobs: int) -> float:
             reply = await client.get(f"/series/{series['id']}/points")
             seconds = time.perf_counter() - started
     if max(point["value"] for point in reply.json()["points"]) != PEAK:
-        raise SystemExit("The plot has lost its peak.")
+        raise BenchError("The plot has lost its peak.")
     return seconds
 
 
-def _plot(bench: Bench, *, series: int, on_postgres: bool) -> Seconds:
-    def with_one_in(share: int) -> float:
-        home = bench.scratch / str(share)
-        (files := home / "files").mkdir(parents=True)
-        for n in range(series):
-            write_year(
-                files / f"{n}.csv", f"gauge {n}", READINGS // share // series, bench.seed + n
-            )
-        with bench.database() as url:
-            db = url if on_postgres else str(home / "forebay.db")
-            timed(FOREBAY, "import", files, "--home", home, "--db", db)
-            return asyncio.run(_first_plot(home, db, JOBS // share - series))
-
-    return with_one_in(1), with_one_in(100)
+def _plot(bench: Bench, series: int, store: str, one_in: int) -> float:
+    home, readings = bench.home(), bench.inputs.scaled(READINGS // one_in // series)
+    (files := home / "files").mkdir()
+    for n in range(series):
+        write_year(files / f"{n}.csv", f"gauge {n}", readings, bench.inputs.seed + n)
+    with bench.database(store) as db:
+        timed(FOREBAY, "import", files, "--home", home, "--db", db)
+        return asyncio.run(_first_plot(home, db, bench.inputs.scaled(JOBS // one_in)))
 
 
-PLOT_CASES = [
-    Case(
-        f"A year's plot, {READINGS:,} readings in {series} series and {JOBS:,} jobs, {store}",
-        "a hundredth of each",
-        partial(_plot, series=series, on_postgres=store == "PostgreSQL"),
-    )
-    for series in (20, 1)
-    for store in ("PostgreSQL", "SQLite")
-]
+def _plots(bench: Bench) -> Iterator[Row]:
+    for series, store in product((20, 1), STORES):
+        ours, theirs = (_plot(bench, series, store, one_in) for one_in in (1, 100))
+        work = f"A year's plot, 10M readings in {series} series and {JOBS:,} jobs, {store}"
+        yield Row(work, ours, "a hundredth of each", theirs)
+
+
+PLOTS = Case("plots", _plots)

@@ -1,0 +1,1 @@
+"""What the benchmarks put in a home's `plugins/`."""

@@ -5,6 +5,7 @@ and taking a job out brings back what it replaced.
 """
 
 import asyncio
+import contextlib
 import math
 from collections.abc import Iterator
 
@@ -15,22 +16,16 @@ from forebay.ledger.entry import Entry
 from forebay.records import TIME
 from forebay.store.database import Transaction
 from forebay_writer.blocks import BlockWriter, forget_blocks
+from forebay_writer.precedence import KEY, NEW, PAYLOAD, SHOWN, SPARE, judged, placed
 
-SHOWN, SPARE = "readings_rows", "readings_spare"
 SETTLE_ROWS = 250_000
 
-_KEY = ["series_id", "time"]
-_PAYLOAD: dict[str, pl.DataType] = {
-    **dict.fromkeys(("value", "minimum", "maximum"), pl.Float64()),
-    **dict.fromkeys(("quality", "reason", "source_flag", "remarks"), pl.String()),
-    "original_time": TIME,
-}
 _COLUMNS = {
     "series_id": pl.Int32(),
     "time": TIME,
     "job": pl.Int64(),
     "line": pl.Int32(),
-    **_PAYLOAD,
+    **PAYLOAD,
 }
 RANGE = {"key_id": pl.Int32(), "first_time": TIME, "last_time": TIME}
 
@@ -66,7 +61,7 @@ class ReadingsWriter:
         """The rows that can go straight in, and those that may meet stored ones."""
         if not self._taken.height:
             return rows, rows.clear()
-        spans = rows.select(_KEY).join(
+        spans = rows.select(KEY).join(
             self._taken, left_on="series_id", right_on="key_id", how="left", maintain_order="left"
         )
         contested = spans["time"].is_between(spans["first_time"], spans["last_time"])
@@ -75,25 +70,32 @@ class ReadingsWriter:
     async def write(self, free: pl.DataFrame, contested: pl.DataFrame) -> None:
         await self._blocks.insert(SHOWN, free)
         self.tally.new += free.height
-        # Sorted, so that the ranges of the slices do not overlap and each row is read once.
-        for rows in (await asyncio.to_thread(contested.sort, _KEY)).iter_slices(SETTLE_ROWS):
-            await self._merge(rows)
-
-    async def _merge(self, contested: pl.DataFrame) -> None:
-        ranges = ranges_of(contested)
+        if contested.is_empty():
+            return
         # A job that outranks all others need only be compared with what is shown.
         tables = (SHOWN,) if self._outranks_all else (SHOWN, SPARE)
-        stored = await _read(self._transaction, tables, ranges)
-        new = contested.with_columns(place=pl.lit("new"))
-        claims = pl.concat([stored.join(new, on=_KEY, how="semi"), new], how="diagonal")
-        claims = await _settle(self._transaction, claims, self._ranks * self._yields)
+        loop, judging = asyncio.get_running_loop(), None
+        # Sorted, so that the ranges of the slices do not overlap and each row is read once.
+        for rows in (await asyncio.to_thread(contested.sort, KEY)).iter_slices(SETTLE_ROWS):
+            stored = await _read(self._transaction, tables, ranges_of(rows))
+            yielding = await _yielding(self._transaction, [*stored["job"].unique(), *self._ranks])
+            yielding += self._ranks * self._yields
+            # Each slice is judged while the database takes the one before.
+            previous, judging = judging, loop.run_in_executor(None, _met, stored, rows, yielding)
+            if previous:
+                await self._merge(await previous)
+        assert judging
+        await self._merge(await judging)
+
+    async def _merge(self, claims: pl.DataFrame) -> None:
+        await _move(self._transaction, claims)
         differs = ~pl.col("agrees")
-        met, changed, kept = claims.select(
-            met=_was(SHOWN).sum(),
+        new, changed, kept = claims.select(
+            new=_was(NEW).sum() - _was(SHOWN).sum(),
             changed=(differs & _was(SHOWN)).sum(),
-            kept=(differs & _was("new")).sum(),
+            kept=(differs & _was(NEW)).sum(),
         ).row(0)
-        self.tally.new += contested.height - met
+        self.tally.new += new
         self.tally.changed += changed
         self.tally.kept += kept
 
@@ -138,7 +140,9 @@ async def withdraw_readings(
         {**RANGE, "size": pl.Int64()},
     )
     for some in _in_portions(with_spares):
-        await _settle(transaction, await _read(transaction, (SHOWN, SPARE), some), [])
+        claims = await _read(transaction, (SHOWN, SPARE), some)
+        yielding = await _yielding(transaction, claims["job"].unique().to_list())
+        await _move(transaction, await asyncio.to_thread(judged, claims, yielding))
     return ranges
 
 
@@ -183,66 +187,36 @@ async def _read(
 ) -> pl.DataFrame:
     await transaction.stage("wanted", "spans", ranges)
     columns = ", ".join(f"r.{name}" for name in _COLUMNS)
-    frames = []
+    frames = [placed(pl.DataFrame(schema=_COLUMNS), SHOWN)]
     for table in tables:
-        rows = await transaction.frame(f"SELECT {columns} {_within(table)}", _COLUMNS)
-        frames.append(rows.with_columns(place=pl.lit(table)))
+        reading = transaction.frames(f"SELECT {columns} {_within(table)}", _COLUMNS)
+        async with contextlib.aclosing(reading):
+            frames += [placed(rows, table) async for rows in reading]
     return pl.concat(frames)
 
 
-async def _settle(
-    transaction: Transaction, claims: pl.DataFrame, yielding: list[int]
-) -> pl.DataFrame:
-    """Move each of `claims` from its `place` to the table where it belongs."""
-    rows = await transaction.execute(
-        "SELECT rank FROM jobs WHERE rank = ANY($1) AND yields", claims["job"].unique().to_list()
-    )
-    claims = await asyncio.to_thread(_judged, claims, yielding + [row["rank"] for row in rows])
+async def _yielding(transaction: Transaction, jobs: list[int]) -> list[int]:
+    rows = await transaction.execute("SELECT rank FROM jobs WHERE rank = ANY($1) AND yields", jobs)
+    return [row["rank"] for row in rows]
+
+
+def _met(stored: pl.DataFrame, rows: pl.DataFrame, yielding: list[int]) -> pl.DataFrame:
+    """New rows and the stored ones of their series and times, judged."""
+    rivals = stored.join(rows, on=KEY, how="semi", maintain_order="left")
+    return judged(pl.concat([rivals, placed(rows, NEW)], how="diagonal"), yielding)
+
+
+async def _move(transaction: Transaction, claims: pl.DataFrame) -> None:
+    """Move each of the judged `claims` from its `place` to the table where it belongs."""
     moving = claims.filter(pl.col("place") != pl.col("belongs"))
     changing = moving.filter(_was(SHOWN) | (pl.col("belongs") == SHOWN))
     await forget_blocks(transaction, ranges_of(changing).rows())
     for table in (SHOWN, SPARE):
-        leaving = moving.filter(_was(table)).select(*_KEY, "job")
+        leaving = moving.filter(_was(table)).select(*KEY, "job")
         if leaving.height:
             await transaction.stage("leaving", table, leaving)
             await transaction.execute(
                 f"DELETE FROM {table} WHERE (series_id, time, job) IN (SELECT * FROM leaving)"
             )
-        coming = moving.filter(pl.col("belongs") == table).select(list(_COLUMNS))
-        await transaction.insert(
-            table, coming.select(column for column in coming if column.null_count() < len(column))
-        )
-    return claims
-
-
-def _judged(claims: pl.DataFrame, yielding: list[int]) -> pl.DataFrame:
-    """Adds `belongs`, and whether the claim `agrees` with the value that is shown.
-
-    Of the best claims in a row that agree, the earliest job's is shown. So a download that
-    repeats stored values leaves their rows where they are.
-    """
-
-    def differs_from_previous(names: list[str]) -> pl.Expr:
-        return pl.any_horizontal(pl.col(name).ne_missing(pl.col(name).shift()) for name in names)
-
-    payload = [name for name in _PAYLOAD if claims[name].null_count() < claims.height]
-    job, is_best = pl.col("job"), pl.col("is_best")
-    precedence = pl.when(job.is_in(yielding)).then(-job).otherwise(job)
-    in_best_run = pl.col("run") == pl.when(is_best).then("run").forward_fill()
-    best = (pl.col(name).gather(pl.col("best_row")) for name in payload)
-    return (
-        claims.sort(*_KEY, -precedence)
-        .with_columns(
-            is_best=differs_from_previous(_KEY),
-            run=differs_from_previous([*_KEY, *payload]).cum_sum(),
-        )
-        .with_columns(best_row=pl.when(is_best).then(pl.int_range(pl.len())).forward_fill())
-        .with_columns(
-            belongs=pl.when(in_best_run & (job == job.min().over("run")))
-            .then(pl.lit(SHOWN))
-            .otherwise(pl.lit(SPARE)),
-            agrees=pl.all_horizontal(
-                pl.col(name).eq_missing(value) for name, value in zip(payload, best, strict=True)
-            ),
-        )
-    )
+        coming = moving.filter(pl.col("belongs") == table)
+        await transaction.insert(table, coming.select(name for name in _COLUMNS if name in coming))

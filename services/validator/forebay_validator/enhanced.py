@@ -1,6 +1,5 @@
 """Enhanced validation: a state's direction and speed agree with the move that led to it."""
 
-import numpy as np
 import polars as pl
 
 from forebay.findings import Findings
@@ -18,9 +17,12 @@ ANGLE_ROUNDING_DEG = 1e-6
 SPEED_ROUNDING = 1 + 1e-9
 # One place has several spellings: longitudes of 180 and -180, or any longitude at a pole.
 SAME_PLACE_M = 1e-6
+MANY_ROWS = 10_000
 
 _FIX = ("line", "time", "latitude", "longitude")
 _READ = ("platform", *_FIX, "heading_deg", "course_deg", "speed_m_s")
+# States without a platform are one track.
+_TRACK = pl.col("platform").to_physical().fill_null(2**32 - 1)
 _SCHEMA = {name: COLUMNS["states"][name] for name in _READ}
 
 
@@ -31,20 +33,21 @@ class TrackContinuity:
     """
 
     def __init__(self) -> None:
-        self._latest = pl.DataFrame(schema=_SCHEMA)
+        self._latest: list[pl.DataFrame] = []
         self._first_step_back: tuple[int, int] | None = None
         self._steps_back = 0
 
     def check(self, rows: pl.DataFrame, findings: Findings) -> None:
         if rows.is_empty():
             return
-        states = pl.concat([self._latest, _with_all_columns(rows)], rechunk=True)
-        previous, last = _link(states["platform"])
-        self._latest = states[last]
-        fixes = [states[name].gather(previous).alias(f"previous_{name}") for name in _FIX]
-        suspects = _suspects(states.hstack(fixes).tail(rows.height))
+        states = pl.concat([*self._latest, _with_all_columns(rows)]).with_row_index("position")
+        # A sort, since a window over many platforms is slow.
+        states = states.sort(_TRACK, maintain_order=True)
+        self._latest = [states.filter(_TRACK.ne_missing(_TRACK.shift(-1))).drop("position")]
+        suspects = _suspects(states)
         if suspects.is_empty():
             return
+        suspects = suspects.sort("position")
         for field in ("heading", "course"):
             faulty = suspects.filter(f"wrong_{field}")
             findings.errors(faulty, _direction_message(field), rule="direction", field=field)
@@ -78,19 +81,6 @@ def _with_all_columns(rows: pl.DataFrame) -> pl.DataFrame:
         (rows[name] if name in rows else pl.Series(name).clear(rows.height)).cast(dtype)
         for name, dtype in _SCHEMA.items()
     )
-
-
-def _link(platforms: pl.Series) -> tuple[pl.Series, pl.Series]:
-    """The position of each row's previous row (null if none), and of each platform's last row."""
-    # A sort, since a window over many platforms is slow. Small integers sort in linear time.
-    codes = platforms.to_physical()
-    keys = (codes - (codes.min() or 0) + 1).fill_null(0).shrink_dtype().to_numpy()
-    order = np.argsort(keys, kind="stable").astype(np.uint32)
-    keys = keys[order]
-    starts = np.flatnonzero(np.concatenate(([True], keys[1:] != keys[:-1])))
-    previous = np.empty_like(order)
-    previous[order] = np.roll(order, 1)
-    return pl.Series(previous).scatter(np.sort(order[starts]), None), pl.Series(order[starts - 1])
 
 
 def _move() -> list[pl.Expr]:
@@ -134,13 +124,21 @@ def _verdicts() -> dict[str, pl.Expr]:
     }
 
 
+_PREVIOUS = [pl.col(name).shift().alias(f"previous_{name}") for name in _FIX]
 _MOVE = _move()
 _VERDICTS = _verdicts()
 
 
-def _suspects(pairs: pl.DataFrame) -> pl.DataFrame:
-    judged = pairs.lazy().with_columns(_MOVE).with_columns(**_VERDICTS)
-    return judged.filter(pl.any_horizontal(*_VERDICTS)).collect()
+def _suspects(states: pl.DataFrame) -> pl.DataFrame:
+    """Of states in the order of their tracks."""
+    query = (
+        states.lazy()
+        .with_columns(*_PREVIOUS, follows=_TRACK == _TRACK.shift())
+        .with_columns(_MOVE)
+        .with_columns(**_VERDICTS)
+        .filter("follows", pl.any_horizontal(*_VERDICTS))
+    )
+    return query.collect(engine="streaming" if states.height > MANY_ROWS else "in-memory")
 
 
 def _figure(value: pl.Expr) -> pl.Expr:

@@ -43,7 +43,7 @@ class Aftermath:
 
     async def settle(self, jobs: list[int]) -> int:
         """Once rows and spans are as they will stay. Returns how many readings rules flag."""
-        if not self._touched:
+        if not self._touched or not (self._may_derive or self._catalogue.has_rules):
             return 0
         ranges, self._touched = hull(*self._touched), []
         if self._may_derive:
@@ -58,20 +58,21 @@ class Aftermath:
 
     async def count_shown(self, names: pl.DataFrame) -> int:
         """A file's readings as users see them: for raw values, those derived from them."""
-        count = int(names.filter(~_IS_RAW)["size"].sum())
-        for shown, meaning, times in _raw(names):
-            count += await self._deriver.count(shown, meaning, *times)
+        count = int(names["size"].sum())
+        for shown, meaning, times, size in _raw(names):
+            count += await self._deriver.count(shown, meaning, *times) - size
         return count
 
     async def count_flagged_steps(self, names: pl.DataFrame) -> int:
         count = 0
-        for shown, meaning, times in _raw(names):
+        for shown, meaning, times, _ in _raw(names):
             if meaning.incremental:
                 count += await self._deriver.count_flagged_steps(shown, *times)
         return count
 
 
-def _raw(names: pl.DataFrame) -> Iterator[tuple[int, Meaning, Range]]:
-    raw = names.filter(_IS_RAW).select("shown_id", "meaning", "first_time", "last_time")
-    for shown, meaning, first, last in raw.iter_rows():
-        yield shown, Meaning.model_validate_json(meaning), (first, last)
+def _raw(names: pl.DataFrame) -> Iterator[tuple[int, Meaning, Range, int]]:
+    if names["meaning"].count():
+        raw = names.filter(_IS_RAW)["shown_id", "meaning", "first_time", "last_time", "size"]
+        for shown, meaning, first, last, size in raw.iter_rows():
+            yield shown, Meaning.model_validate_json(meaning), (first, last), size

@@ -21,7 +21,10 @@ class BlockWriter:
 
     def __init__(self, transaction: Transaction, names: pl.DataFrame, taken: pl.DataFrame) -> None:
         self._transaction = transaction
-        self._long = names.filter(pl.col("size") >= FEWEST_ROWS)["key_id"].unique()
+        sizes = zip(names["key_id"].to_list(), names["size"].to_list(), strict=True)
+        self._long = pl.Series(
+            sorted({key for key, size in sizes if size >= FEWEST_ROWS}), dtype=pl.Int32
+        )
         self._occupied: dict[int, tuple[datetime, datetime]] = {
             key: (first, last) for key, first, last in taken.iter_rows()
         }

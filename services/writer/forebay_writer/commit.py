@@ -21,14 +21,23 @@ from forebay_writer.removal import withdraw_measurements
 from forebay_writer.sensors import resolve_sensors
 from forebay_writer.series import resolve_series
 from forebay_writer.storing import RowStorer
-from forebay_writer.tracks import extent_of, weigh_overlap, whole_span
-from forebay_writer.versions import corrects, stops_keeping, trace_lineage, unchanged_lines
+from forebay_writer.tracks import Overlap, extent_of, weigh_overlap, whole_span
+from forebay_writer.versions import Lineage, corrects, stops_keeping, trace_lineage, unchanged_lines
 
 
 class Commit:
+    """The transaction must have called `lock_files`, which tells whether it `has_relatives`."""
+
     def __init__(
-        self, transaction: Transaction, entry: Entry, incoming: Incoming, catalogue: Catalogue
+        self,
+        transaction: Transaction,
+        entry: Entry,
+        incoming: Incoming,
+        catalogue: Catalogue,
+        *,
+        has_relatives: bool,
     ) -> None:
+        self._has_relatives = has_relatives
         self._transaction = transaction
         self._entry = entry
         self._incoming = incoming
@@ -57,9 +66,9 @@ class Commit:
 
     async def _run(self) -> Status:
         transaction, entry, incoming = self._transaction, self._entry, self._incoming
-        for name in filter(None, (entry.origin, entry.sha256)):
-            await transaction.lock(name)
-        lineage = await trace_lineage(transaction, incoming.blobs, entry, incoming)
+        lineage, overlap = Lineage(), Overlap()
+        if self._has_relatives:
+            lineage = await trace_lineage(transaction, incoming.blobs, entry, incoming)
         if lineage.duplicate_of:
             return await self._end_as_duplicate(lineage.duplicate_of)
         if lineage.contained_in:
@@ -73,9 +82,10 @@ class Commit:
             return Status.HELD
         grown_from, in_place = await self._growth(lineage.grown_from)
         extent = extent_of(self._names)
-        overlap = await weigh_overlap(
-            transaction, entry, extent, grown_from, self._on_conflict, self.findings
-        )
+        if self._has_relatives:
+            overlap = await weigh_overlap(
+                transaction, entry, extent, grown_from, self._on_conflict, self.findings
+            )
         if self.findings.questions:
             return Status.HELD
         for old in overlap.replaced:

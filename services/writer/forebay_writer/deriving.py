@@ -59,9 +59,10 @@ class Deriver:
             " AND EXISTS (SELECT 1 FROM series WHERE shown_id = COALESCE(s.shown_id, s.id))",
             spans["key_id"].to_list(),
         )
+        if not rows:
+            return spans.clear()
         spans = spans.filter(pl.col("key_id").is_in([row["id"] for row in rows]))
-        if rows:
-            await self._transaction.execute_many(f"DELETE {_DERIVED}", spans.rows())
+        await self._transaction.execute_many(f"DELETE {_DERIVED}", spans.rows())
         return spans
 
     async def count(self, shown: int, meaning: Meaning, first: datetime, last: datetime) -> int:

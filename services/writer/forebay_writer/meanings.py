@@ -15,7 +15,7 @@ async def apply_meanings(
 
     Also the hidden series whose meaning changed, of which all must be derived anew.
     """
-    names = names.with_columns(shown_id="key_id")
+    names = names.hstack([names["key_id"].alias("shown_id")])
     if not names["meaning"].count():
         return names, []
     resolved: list[tuple[int, str, int | None, str]] = []

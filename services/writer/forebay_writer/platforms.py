@@ -198,11 +198,13 @@ class PlatformResolver:
         return await save_platform(self._transaction, present, completed, self._who)
 
     async def _create(self, mentions: list[Mention]) -> dict[Mention, int]:
-        await insert_platforms(self._transaction, (m._asdict() for m in mentions), confirmed=False)
-        rows = await self._transaction.execute(
-            "SELECT id, identity, name FROM platforms WHERE identity = ANY($1)",
-            [mention.identity for mention in mentions],
-        )
+        details = (mention._asdict() for mention in mentions)
+        rows = await insert_platforms(self._transaction, details, confirmed=False)
+        if len(rows) < len(mentions):
+            rows = await self._transaction.execute(
+                "SELECT id, identity, name FROM platforms WHERE identity = ANY($1)",
+                [mention.identity for mention in mentions],
+            )
         self.created = sorted(row["name"] for row in rows)
         ids = {row["identity"]: row["id"] for row in rows}
         return {mention: ids[mention.identity] for mention in mentions}

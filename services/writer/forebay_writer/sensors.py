@@ -7,12 +7,14 @@ from forebay.records import PLATFORM_NAMES
 from forebay.store.database import Transaction
 from forebay_writer.platforms import Mention, PlatformResolver
 
+_COLUMNS = {"platform_id": "INTEGER", "folded": "TEXT", "name": "TEXT", "type": "TEXT"}
+
 
 async def resolve_sensors(
     transaction: Transaction, platforms: PlatformResolver, frames: list[pl.DataFrame]
 ) -> list[pl.DataFrame]:
     """Each frame with `key_id` and `platform_label`. Nothing if a question had to be asked."""
-    mentions = [[Mention(*row) for row in frame.select(PLATFORM_NAMES).rows()] for frame in frames]
+    mentions = [[Mention(*row) for row in frame[PLATFORM_NAMES].rows()] for frame in frames]
     ids = await platforms.resolve({mention for some in mentions for mention in some})
     return [
         frame.hstack(await _sensors(transaction, [ids[mention] for mention in some], frame))
@@ -25,7 +27,7 @@ async def _sensors(
     transaction: Transaction, platform_ids: list[int], names: pl.DataFrame
 ) -> pl.DataFrame:
     keys = list(zip(platform_ids, map(folded, names["sensor"]), strict=True))
-    rows = dict(zip(keys, names.select("sensor", "sensor_type").rows(), strict=True))
+    rows = dict(zip(keys, names["sensor", "sensor_type"].rows(), strict=True))
 
     async def find() -> dict[tuple[int, str], tuple[int, str]]:
         found = await transaction.execute(
@@ -39,11 +41,7 @@ async def _sensors(
 
     known = await find()
     if new := sorted(rows.keys() - known.keys()):
-        await transaction.execute_many(
-            "INSERT INTO sensors (platform_id, folded, name, type) VALUES ($1, $2, $3, $4)"
-            " ON CONFLICT DO NOTHING",
-            [(*key, *rows[key]) for key in new],
-        )
+        await transaction.insert_new("sensors", _COLUMNS, [(*k, *rows[k]) for k in new], "id")
         known = await find()
     schema = {"key_id": pl.Int32, "platform_label": pl.String}
     return pl.DataFrame([known[key] for key in keys], schema, orient="row")

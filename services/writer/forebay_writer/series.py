@@ -1,6 +1,6 @@
 """Turns a file's distinct names into the ids and units of series, creating what is new."""
 
-import json
+from json.encoder import encode_basestring
 
 import polars as pl
 
@@ -10,7 +10,7 @@ from forebay.findings import Findings
 from forebay.records import SERIES_KINDS, SERIES_NAMES
 from forebay.store.database import Transaction
 
-_key_of = json.JSONEncoder(default=str, ensure_ascii=False).encode
+_COLUMNS = dict.fromkeys(("key", *SERIES_NAMES, "unit"), "TEXT") | {"forecast_time": "TIMESTAMPTZ"}
 _LOCK_SERIES = "SELECT id, key, unit FROM series WHERE key = ANY($1) ORDER BY id FOR UPDATE"
 
 
@@ -27,19 +27,16 @@ async def resolve_series(
     is the rank of the version that the file takes the place of, or 0.
     """
     names = names.sort("first_line")
-    rows = names.select(*SERIES_NAMES, "unit").rows()
+    rows = names[[*SERIES_NAMES, "unit"]].rows()
     keys = [_key_of(row[:-1]) for row in rows]
     stored = {row["key"]: row for row in await transaction.execute(_LOCK_SERIES, keys)}
     # Reversed, so that a new series takes the unit of its first line.
-    if new := {
-        key: row for key, row in zip(keys[::-1], rows[::-1], strict=True) if key not in stored
-    }:
-        await transaction.execute_many(
-            f"INSERT INTO series (key, {', '.join(SERIES_NAMES)}, unit)"
-            " VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING",
-            [(key, *new[key]) for key in sorted(new)],
-        )
-        stored |= {row["key"]: row for row in await transaction.execute(_LOCK_SERIES, list(new))}
+    new = {key: row for key, row in zip(keys[::-1], rows[::-1], strict=True) if key not in stored}
+    made = [(key, *new[key]) for key in sorted(new)]
+    for row in await transaction.insert_new("series", _COLUMNS, made, "id, key, unit"):
+        stored[row["key"]] = row
+    if made_by_others := [key for key in new if key not in stored]:
+        stored |= {r["key"]: r for r in await transaction.execute(_LOCK_SERIES, made_by_others)}
     resolved, met = [], set()
     for key, (location, variable, *_, unit) in zip(keys, rows, strict=True):
         series = stored[key]
@@ -67,6 +64,12 @@ async def resolve_series(
     return names.hstack(pl.DataFrame(resolved, schema=schema, orient="row"))
 
 
+def _key_of(names: tuple[object, ...]) -> str:
+    """A JSON array. The general encoder takes several times as long over so few values."""
+    texts = ["null" if name is None else encode_basestring(str(name)) for name in names]
+    return f"[{', '.join(texts)}]"
+
+
 async def _has_no_readings(transaction: Transaction, series_id: int, but_of: int) -> bool:
     return not await transaction.execute(
         "SELECT 1 FROM spans WHERE key_id IN (SELECT id FROM series WHERE id = $1 OR shown_id = $1)"
@@ -80,7 +83,7 @@ async def _has_no_readings(transaction: Transaction, series_id: int, but_of: int
 def _source_unit(in_file: str | None, of_series: str | None, answered: str | None) -> str | None:
     """The unit to convert from, or None if nothing says how the values relate to stored ones."""
     for label in (in_file, answered):
-        if label and of_series and units.convertible(label, of_series):
+        if label and of_series and (label == of_series or units.convertible(label, of_series)):
             return label
     return None
 

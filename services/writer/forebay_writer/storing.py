@@ -2,10 +2,10 @@
 
 import asyncio
 from collections.abc import Iterator
+from functools import partial
 
 import polars as pl
 
-from forebay.background import one_ahead
 from forebay.batches import read_frame
 from forebay.findings import Findings
 from forebay.jobs import Kind, Values
@@ -15,6 +15,7 @@ from forebay_writer.aftermath import Aftermath
 from forebay_writer.chains import LineRanks
 from forebay_writer.contents import contents_of
 from forebay_writer.incoming import Incoming, name_columns
+from forebay_writer.offloading import each_of, worked_out
 from forebay_writer.privacy import Privacy
 from forebay_writer.readings import ReadingsWriter, hull, ranges_of
 from forebay_writer.series import in_series_units
@@ -57,7 +58,7 @@ class RowStorer:
             # Once rows flow the database is the bottleneck, so this costs no time beside it.
             await self._rows_flow.wait()
             arguments = (incoming.manifest, incoming.frames, incoming.last_line)
-            return await asyncio.to_thread(contents_of, *arguments)
+            return await worked_out(incoming.manifest, partial(contents_of, *arguments))
 
         digesting = asyncio.create_task(digest())
         counts: dict[Kind, int] = {}
@@ -98,7 +99,7 @@ class RowStorer:
                 left_out += rows.height - wanted.height
                 yield self._ready(privacy.applied(wanted), "sensor_id")
 
-        async for rows in one_ahead(prepared()):
+        async for rows in each_of(self._incoming.manifest, prepared()):
             self._rows_flow.set()
             await self._transaction.insert(f"{kind}_rows", rows)
         if left_out:
@@ -111,7 +112,7 @@ class RowStorer:
 
         count = 0
         grids = grids_to_store(self._incoming, self._names["grids"], self._findings)
-        async for rows in one_ahead(grids):
+        async for rows in each_of(self._incoming.manifest, grids):
             self._rows_flow.set()
             await self._transaction.insert("grids_rows", self._ready(rows, "series_id"))
             count += rows.height
@@ -138,7 +139,7 @@ class RowStorer:
                     self._aftermath.touch(ranges_of(rows))
                 yield writer.split(rows)
 
-        async for free, contested in one_ahead(prepared()):
+        async for free, contested in each_of(self._incoming.manifest, prepared()):
             self._rows_flow.set()
             await writer.write(free, contested)
         tally = self.tally = writer.tally

@@ -27,7 +27,7 @@ def extent_of(resolved: Mapping[Kind, pl.DataFrame]) -> Extent:
     """Each platform's first and last time, by its label."""
     frames = (names for kind, names in resolved.items() if kind not in SERIES_KINDS)
     columns = ("platform_label", "first_time", "last_time")
-    return _extent([span for names in frames for span in names.select(columns).iter_rows()])
+    return _extent([span for names in frames for span in names[columns].rows()])
 
 
 def _extent(spans: list[tuple[str, datetime, datetime]]) -> Extent:

@@ -1,15 +1,16 @@
 """How a file relates to those that came before it: a copy, a continuation, or neither."""
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from forebay.blobs import Blobs
 from forebay.file_settings import PLATFORM_PREFIX
 from forebay.jobs import Status
 from forebay.ledger.attempts import locked_entry
-from forebay.ledger.entry import Entry
+from forebay.ledger.entry import WITHIN, Entry
 from forebay.ledger.queries import snapshot_holding
-from forebay.store.database import Transaction
+from forebay.store.database import Read, Transaction
 from forebay_writer.contents import digests_up_to, inputs_of
 from forebay_writer.incoming import Incoming
 
@@ -29,11 +30,30 @@ class Lineage:
     held_prefixes: list[Entry] = field(default_factory=list)
 
 
+async def with_relatives(read: Read, entries: Sequence[Entry]) -> set[str]:
+    """The ids of those that may be a version or a copy of another job. Most files are neither."""
+    rows = await read(
+        f"SELECT id FROM jobs j WHERE id = ANY($1) AND (origin LIKE '%{WITHIN}'"
+        " OR (SELECT count(*) FROM (SELECT 1 FROM jobs WHERE sha256 = j.sha256 LIMIT 2) n) > 1"
+        " OR (SELECT count(*) FROM (SELECT 1 FROM jobs"
+        f"  WHERE origin IN (j.origin, j.origin || '{WITHIN}') LIMIT 2) n) > 1)",
+        [entry.id for entry in entries],
+    )
+    return {row["id"] for row in rows}
+
+
+async def lock_files(transaction: Transaction, entries: Sequence[Entry]) -> set[str]:
+    """Keeps out other versions and copies. Returns the ids of those `with_relatives` by then."""
+    # Origins before hashes, and each sorted, so that no two writers wait for each other.
+    origins = sorted(entry.origin for entry in entries if entry.origin)
+    await transaction.lock(*origins, *sorted(entry.sha256 for entry in entries if entry.sha256))
+    return await with_relatives(transaction.execute, entries)
+
+
 async def lock_file(transaction: Transaction, job_id: str) -> Entry:
     """The job, once no other version or copy of its file is being committed."""
     (names,) = await transaction.execute("SELECT origin, sha256 FROM jobs WHERE id = $1", job_id)
-    for name in filter(None, names.values()):
-        await transaction.lock(name)
+    await transaction.lock(*filter(None, names.values()))
     return await locked_entry(transaction, job_id)
 
 

@@ -7,7 +7,10 @@ from forebay.file_settings import did_you_mean
 from forebay.ledger.changes import record_change
 from forebay.platforms.lookup import find_platform, platforms_where, privacy_names
 from forebay.platforms.model import DETAILS, Platform, PlatformEdit, folded
-from forebay.store.database import Transaction
+from forebay.store.database import Row, Transaction
+
+_COLUMNS = dict.fromkeys(("identity", "name", "folded", "confirmed", *DETAILS), "TEXT")
+_COLUMNS["confirmed"] = "BOOLEAN"
 
 
 def identity(name: str | None, nationality: str | None, identifier: str | None) -> str:
@@ -17,8 +20,8 @@ def identity(name: str | None, nationality: str | None, identifier: str | None) 
 
 async def insert_platforms(
     transaction: Transaction, platforms: Iterable[Mapping[str, str | None]], *, confirmed: bool
-) -> None:
-    """One whose identity is taken is passed over."""
+) -> list[Row]:
+    """Returns the id, identity and name of each. One whose identity is taken is passed over."""
     rows = [
         (
             identity(one["name"], one.get("nationality"), one.get("identifier")),
@@ -28,11 +31,7 @@ async def insert_platforms(
         for one in platforms
     ]
     # Always in one order, so that two writers cannot each wait for the other.
-    await transaction.execute_many(
-        f"INSERT INTO platforms (identity, name, folded, confirmed, {', '.join(DETAILS)})"
-        " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT DO NOTHING",
-        sorted(rows),
-    )
+    return await transaction.insert_new("platforms", _COLUMNS, sorted(rows), "id, identity, name")
 
 
 async def add_synonyms(transaction: Transaction, platform_id: int, names: Iterable[str]) -> None:

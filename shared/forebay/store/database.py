@@ -54,6 +54,12 @@ class Transaction(ABC):
         """The bulk path. Each column's type must be the table's own."""
 
     @abstractmethod
+    async def insert_new(
+        self, table: str, types: Mapping[str, str], rows: Sequence[Sequence[object]], returning: str
+    ) -> list[Row]:
+        """In order, passing over rows whose key is taken. `types` has each column's SQL type."""
+
+    @abstractmethod
     async def stage(self, table: str, like: str, rows: pl.DataFrame) -> None:
         """Put `rows` in a temporary table, to join with. `like` has columns of the same names."""
 
@@ -73,8 +79,15 @@ class Transaction(ABC):
         """
 
     @abstractmethod
-    async def lock(self, name: str) -> None:
-        """Keep out other transactions that lock the same name, until this one ends."""
+    async def lock(self, *names: str) -> None:
+        """Keep out other transactions that lock the same names, until this one ends. In order."""
+
+    async def savepoint(self) -> None:
+        await self.execute("SAVEPOINT part")
+
+    async def back_to_savepoint(self) -> None:
+        """Roll back to the latest. If this raises, the whole transaction is lost."""
+        await self.execute("ROLLBACK TO part")
 
     @abstractmethod
     def user_tables(self) -> UserTables: ...

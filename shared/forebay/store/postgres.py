@@ -59,6 +59,8 @@ def _outages() -> Iterator[None]:
 class PostgresTransaction(Transaction):
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
+        #: For each temporary table, the query that shaped it and how many rows it has ever had.
+        self._staged: dict[str, tuple[str, int]] = {}
 
     async def execute(self, sql: str, *values: object) -> list[Row]:
         with _outages():
@@ -102,15 +104,36 @@ class PostgresTransaction(Transaction):
                 freeze=freeze,
             )
 
-    async def stage(self, table: str, like: str, rows: pl.DataFrame) -> None:
-        # The planner knows nothing of a new table, and might scan the large one whole.
-        await self.script(
-            f"DROP TABLE IF EXISTS pg_temp.{table};"
-            f"CREATE TEMP TABLE {table} ON COMMIT DROP AS"
-            f" SELECT {', '.join(rows.columns)} FROM {like} LIMIT 0;"
-            "SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off"
+    async def insert_new(
+        self, table: str, types: Mapping[str, str], rows: Sequence[Sequence[object]], returning: str
+    ) -> list[Row]:
+        arrays = ", ".join(f"${place}::{kind}[]" for place, kind in enumerate(types.values(), 1))
+        sql = (
+            f"INSERT INTO {table} ({', '.join(types)}) SELECT * FROM unnest({arrays})"
+            f" ON CONFLICT DO NOTHING RETURNING {returning}"
         )
+        return await self.execute(sql, *zip(*rows, strict=True)) if rows else []
+
+    async def stage(self, table: str, like: str, rows: pl.DataFrame) -> None:
+        shape = f"SELECT {', '.join(rows.columns)} FROM {like} LIMIT 0"
+        last_shape, used = self._staged.get(table, ("", 0))
+        # Making a table costs far more than emptying it, until deleted rows pile up in it.
+        if shape == last_shape and used + rows.height <= INLINE_ROWS:
+            await self.script(f"DELETE FROM pg_temp.{table}")
+        else:
+            used = 0
+            # The planner knows nothing of a new table, and might scan the large one whole.
+            await self.script(
+                f"DROP TABLE IF EXISTS pg_temp.{table};"
+                f"CREATE TEMP TABLE {table} ON COMMIT DROP AS {shape};"
+                "SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off"
+            )
+        self._staged[table] = (shape, used + rows.height)
         await self.insert(table, rows)
+
+    async def back_to_savepoint(self) -> None:
+        self._staged.clear()
+        await super().back_to_savepoint()
 
     async def frame(
         self, sql: str, columns: Mapping[str, pl.DataType], *values: object
@@ -157,8 +180,9 @@ class PostgresTransaction(Transaction):
             copying.cancel()
             await asyncio.gather(copying, return_exceptions=True)
 
-    async def lock(self, name: str) -> None:
-        await self.execute("SELECT pg_advisory_xact_lock(hashtextextended($1, 0))", name)
+    async def lock(self, *names: str) -> None:
+        sql = "SELECT pg_advisory_xact_lock(hashtextextended(name, 0)) FROM unnest($1::TEXT[]) name"
+        await self.execute(sql, names)
 
     def user_tables(self) -> UserTables:
         from forebay.store.postgres_tables import PostgresTables
@@ -178,9 +202,19 @@ def _parsed_csv(text: bytes, columns: Mapping[str, pl.DataType]) -> pl.DataFrame
     schema = {**columns, **dict.fromkeys(times + blobs, pl.String())}
     rows = pl.read_csv(f"{','.join(columns)}\n".encode() + text, schema=schema)
     return rows.with_columns(
-        pl.col(times).str.to_datetime("%Y-%m-%d %H:%M:%S%.f+00", time_unit="us", time_zone="UTC"),
+        *(_parsed_times(rows[name]) for name in times),
         pl.col(blobs).str.strip_prefix("\\x").str.decode("hex"),
     )
+
+
+def _parsed_times(texts: pl.Series) -> pl.Expr:
+    import polars as pl
+
+    # polars reads a pattern of fixed width eight times as fast.
+    fraction = "%.f" if (texts.str.len_bytes() > len("2000-01-01 00:00:00+00")).any() else ""
+    pattern = f"%Y-%m-%d %H:%M:%S{fraction}+00"
+    times = pl.col(texts.name).str.to_datetime(pattern, time_unit="us", cache=False)
+    return times.cast(pl.Datetime("us", "UTC"))
 
 
 class PostgresDatabase(Database):

@@ -118,6 +118,22 @@ class SqliteTransaction(Transaction):
                     with _outages():
                         await self.connection.executemany(statement(count), _values(some, count))
 
+    async def insert_new(
+        self, table: str, types: Mapping[str, str], rows: Sequence[Sequence[object]], returning: str
+    ) -> list[Row]:
+        inserted: list[Row] = []
+        for start in range(0, len(rows), ROWS_PER_STATEMENT):
+            some = rows[start : start + ROWS_PER_STATEMENT]
+            places = ",".join([f"({','.join('?' * len(types))})"] * len(some))
+            sql = (
+                f"INSERT INTO {table} ({', '.join(types)}) VALUES {places}"
+                f" ON CONFLICT DO NOTHING RETURNING {returning}"
+            )
+            values = _bound([value for row in some for value in row])
+            with _outages():
+                inserted += map(dict, await self.connection.execute_fetchall(sql, values))
+        return inserted
+
     async def stage(self, table: str, like: str, rows: pl.DataFrame) -> None:
         await self.execute(f"DROP TABLE IF EXISTS temp.{table}")
         columns = ", ".join(rows.columns)
@@ -142,7 +158,7 @@ class SqliteTransaction(Transaction):
                     count = min(int(count * FRAME_BYTES / size) + 1, 10 * count)
                     yield frame
 
-    async def lock(self, name: str) -> None:
+    async def lock(self, *names: str) -> None:
         """There is only one transaction at a time."""
 
     def user_tables(self) -> UserTables:

@@ -8,12 +8,20 @@ import sys
 import threading
 import time
 import traceback
+from collections.abc import Callable
+from functools import cache
 from typing import TextIO, get_type_hints
+
+from pydantic import BaseModel
 
 from forebay.errors import SetupError, UsageError, WordedCrashError
 from forebay.jobs import printable
 from forebay.processes import memory, whereabouts
 from forebay.processes.messages import Call, Crash, Reply
+from forebay.quick_start import start_quickly
+
+#: A small file is done by then, and each reply wakes the service.
+QUIET_SECONDS = 0.02
 
 
 def main() -> None:
@@ -26,18 +34,24 @@ def main() -> None:
     memory.be_first_to_go()
     whereabouts.share_through(int(sys.argv[2]))
     threading.Thread(target=_end_with_parent, args=(os.getppid(),), daemon=True).start()
+    start_quickly()
     importlib.import_module(sys.argv[1])
+    _send(replies, Reply())
     for line in requests:
-        _send(replies, Reply())
         _send(replies, _reply_to(Call.model_validate_json(line), replies))
 
 
 def _reply_to(call: Call, replies: TextIO) -> Reply:
+    started = time.monotonic()
+
+    def tell_progress(share: float) -> None:
+        if time.monotonic() > started + QUIET_SECONDS:
+            _send(replies, Reply(progress=share))
+
     whereabouts.enter()
     try:
-        task = pkgutil.resolve_name(call.task)
-        request = get_type_hints(task)["request"].model_validate(call.request)
-        result = task(request, lambda share: _send(replies, Reply(progress=share)))
+        task, request_type = _task_named(call.task)
+        result = task(request_type.model_validate(call.request), tell_progress)
         return Reply(result=result.model_dump(mode="json"))
     except (SetupError, UsageError) as problem:
         return Reply(crash=Crash(message=str(problem), setup=True))
@@ -47,6 +61,12 @@ def _reply_to(call: Call, replies: TextIO) -> Reply:
         code = problem.errno if isinstance(problem, OSError) else None
         disk_full = code if code in (errno.ENOSPC, errno.EDQUOT) else None
         return Reply(crash=Crash(message=described(problem), errno=disk_full))
+
+
+@cache
+def _task_named(name: str) -> tuple[Callable[..., BaseModel], type[BaseModel]]:
+    task = pkgutil.resolve_name(name)
+    return task, get_type_hints(task)["request"]
 
 
 def described(problem: BaseException) -> str:

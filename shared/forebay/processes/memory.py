@@ -26,7 +26,7 @@ async def outgrown(pid: int, max_bytes: int) -> None:
 def _held_bytes(pid: int) -> int:
     """Without mapped files, which the kernel can drop."""
     try:
-        _, resident, mapped, *_ = map(int, Path(f"/proc/{pid}/statm").read_text().split())
+        _, resident, mapped, *_ = map(int, Path(f"/proc/{pid}/statm").read_bytes().split())
     except OSError:
         return 0
     return (resident - mapped) * mmap.PAGESIZE

@@ -20,7 +20,7 @@ class Crash(BaseModel):
 
 
 class Reply(BaseModel):
-    """An empty one as work begins, any number with `progress`, then `result` or `crash`."""
+    """An empty one once started. For each call, any with `progress`, then `result` or `crash`."""
 
     progress: float | None = None
     result: dict[str, Any] | None = None

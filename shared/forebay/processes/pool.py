@@ -2,19 +2,18 @@
 
 import asyncio
 import contextlib
-import os
 import signal
 import sys
-import tempfile
-from asyncio.subprocess import PIPE, Process
 from collections.abc import Callable
-from typing import IO, NamedTuple, TypeVar
+from dataclasses import dataclass
+from typing import TypeVar
 
 from pydantic import BaseModel
 
 from forebay.errors import SetupError
 from forebay.processes.memory import outgrown
 from forebay.processes.messages import Call, Reply
+from forebay.processes.spawning import Child, new_child
 from forebay.processes.whereabouts import last_words
 from forebay.worker import ImporterCrashError
 
@@ -22,13 +21,35 @@ MAX_REPLY_BYTES = 256 << 20
 LAST_WORDS_SECONDS = 1
 #: A new process's imports are no stall of the importer's.
 START_SECONDS = 120
+EXIT_POLL_SECONDS = 0.002
 
 Result = TypeVar("Result", bound=BaseModel)
 
 
-class _Worker(NamedTuple):
-    process: Process
-    whereabouts: IO[bytes]
+@dataclass
+class _Worker:
+    child: Child
+    requests: asyncio.WriteTransport
+    replies: asyncio.StreamReader
+    reading: asyncio.ReadTransport
+    has_started: bool = False
+
+    async def exit_code(self) -> int:
+        while (code := self.child.process.poll()) is None:
+            await asyncio.sleep(EXIT_POLL_SECONDS)
+        return code
+
+    async def ask_for_stack(self) -> None:
+        self.child.process.terminate()
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(self.exit_code(), LAST_WORDS_SECONDS)
+
+    async def kill(self) -> None:
+        self.child.kill()
+        self.child.whereabouts.close()
+        self.requests.close()
+        self.reading.close()
+        await self.exit_code()
 
 
 class Pool:
@@ -46,7 +67,7 @@ class Pool:
 
     async def aclose(self) -> None:
         while self._idle:
-            await _kill(self._idle.pop())
+            await self._idle.pop().kill()
 
     async def call(
         self,
@@ -57,16 +78,16 @@ class Pool:
     ) -> Result:
         call = Call(task=f"{self._module}:{function}", request=request.model_dump(mode="json"))
         worker = await self._free_worker()
-        guard = asyncio.create_task(self._end_if_outgrown(worker.process))
+        guard = asyncio.create_task(self._end_if_outgrown(worker.child))
         try:
             reply = await self._last_reply(worker, call, on_progress, guard.done)
         except BaseException:
-            await _kill(worker)
+            await worker.kill()
             raise
         finally:
             guard.cancel()
         if guard.done():  # it replied as it was being ended
-            await _kill(worker)
+            await worker.kill()
         else:
             self._idle.append(worker)
         if reply.result is not None:
@@ -79,14 +100,14 @@ class Pool:
     async def _free_worker(self) -> _Worker:
         while self._idle:
             worker = self._idle.pop()
-            if worker.process.returncode is None:
+            if worker.child.process.poll() is None:
                 return worker
-            worker.whereabouts.close()
+            await worker.kill()
         return await _spawn(self._module)
 
-    async def _end_if_outgrown(self, process: Process) -> None:
-        await outgrown(process.pid, self._max_bytes)
-        _kill_group(process)
+    async def _end_if_outgrown(self, child: Child) -> None:
+        await outgrown(child.process.pid, self._max_bytes)
+        child.kill()
 
     async def _last_reply(
         self,
@@ -95,21 +116,20 @@ class Pool:
         on_progress: Callable[[float], None],
         is_outgrown: Callable[[], bool],
     ) -> Reply:
-        process, whereabouts = worker.process, worker.whereabouts.fileno()
-        assert process.stdin and process.stdout
-        process.stdin.write(call.model_dump_json().encode() + b"\n")
-        patience = max(self._stall_seconds, START_SECONDS)
+        whereabouts = worker.child.whereabouts.fileno()
+        worker.requests.write(call.model_dump_json().encode() + b"\n")
         while True:
+            patience = max(self._stall_seconds, 0 if worker.has_started else START_SECONDS)
             try:
                 async with asyncio.timeout(patience):
-                    line = await process.stdout.readline()
+                    line = await worker.replies.readline()
             except TimeoutError:
-                await _ask_for_stack(process)
+                await worker.ask_for_stack()
                 stall = f"made no progress for {patience:g} seconds"
                 message = f"{last_words(whereabouts, stall)}. The limit is stall_seconds."
                 raise ImporterCrashError(message) from None
             if not line.endswith(b"\n"):
-                code = await process.wait()
+                code = await worker.exit_code()
                 if is_outgrown():
                     growth = f"took over {self._max_bytes:,} bytes of memory"
                     message = f"{last_words(whereabouts, growth)}. The limit is max_worker_bytes."
@@ -117,47 +137,22 @@ class Pool:
                 how = f"was killed by signal {-code}" if code < 0 else f"exited with code {code}"
                 hint = " Memory may have run out." if code == -signal.SIGKILL else ""
                 raise ImporterCrashError(f"{last_words(whereabouts, how)}.{hint}")
-            reply = Reply.model_validate_json(line)
+            reply, worker.has_started = Reply.model_validate_json(line), True
             if reply.result is not None or reply.crash:
                 return reply
-            patience = self._stall_seconds
             if reply.progress is not None:
                 on_progress(reply.progress)
 
 
 async def _spawn(module: str) -> _Worker:
-    whereabouts = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as the process)
-    # -P keeps the working directory, which may be a drop folder, off the import path.
-    # A session of its own keeps Ctrl-C from reaching the process before we do.
-    process = await asyncio.create_subprocess_exec(
-        sys.executable,
-        "-P",
-        "-m",
-        "forebay.processes.child",
-        module,
-        str(whereabouts.fileno()),
-        stdin=PIPE,
-        stdout=PIPE,
-        pass_fds=[whereabouts.fileno()],
-        limit=MAX_REPLY_BYTES,
-        start_new_session=True,
-    )
-    return _Worker(process, whereabouts)
-
-
-async def _ask_for_stack(process: Process) -> None:
-    with contextlib.suppress(ProcessLookupError, TimeoutError):
-        process.terminate()
-        await asyncio.wait_for(process.wait(), LAST_WORDS_SECONDS)
-
-
-def _kill_group(process: Process) -> None:
-    # The whole group, since a process that a plug-in forked would keep the pipes open.
-    with contextlib.suppress(ProcessLookupError, PermissionError):
-        os.killpg(process.pid, signal.SIGKILL)
-
-
-async def _kill(worker: _Worker) -> None:
-    _kill_group(worker.process)
-    worker.whereabouts.close()
-    await worker.process.communicate()
+    loop, child = asyncio.get_running_loop(), new_child(module)
+    replies = asyncio.StreamReader(MAX_REPLY_BYTES)
+    try:
+        requests, _ = await loop.connect_write_pipe(asyncio.Protocol, child.process.stdin)
+        reading, _ = await loop.connect_read_pipe(
+            lambda: asyncio.StreamReaderProtocol(replies), child.process.stdout
+        )
+    except BaseException:
+        child.kill()
+        raise
+    return _Worker(child, requests, replies, reading)

@@ -56,7 +56,7 @@ async def open_runtime(
 def pipeline(runtime: Runtime, outlet: Bus | None = None) -> list[Service]:
     """The services that take a received job to its end.
 
-    The parser is first, so that its process imports polars while this one does.
+    The parser is first, so that its process can work while this one imports polars.
     """
     return [parser(runtime), validator(runtime), writer(runtime), reporter(runtime, outlet)]
 

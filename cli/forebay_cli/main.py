@@ -35,8 +35,16 @@ SERVICES = ("watcher", "parser", "validator", "writer", "api")
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(package_name="forebay", prog_name="forebay")
-def main() -> None:
+@click.pass_context
+def main(context: click.Context) -> None:
     """Load measurement files into a database: whole, once, and traceable to the line."""
+    from forebay.processes.spawning import started_early
+    from forebay.quick_start import start_quickly
+
+    start_quickly()
+    if context.invoked_subcommand in ("import", "load"):
+        # Its imports take as long as this process's own, and can have another core.
+        context.with_resource(started_early("forebay_parser.parse"))
 
 
 @main.command()

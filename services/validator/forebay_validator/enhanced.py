@@ -133,7 +133,7 @@ def _suspects(states: pl.DataFrame) -> pl.DataFrame:
     """Of states in the order of their tracks."""
     query = (
         states.lazy()
-        .with_columns(*_PREVIOUS, follows=_TRACK == _TRACK.shift())
+        .with_columns(*_PREVIOUS, follows=_TRACK.eq(_TRACK.shift()))
         .with_columns(_MOVE)
         .with_columns(**_VERDICTS)
         .filter("follows", pl.any_horizontal(*_VERDICTS))

@@ -5,17 +5,18 @@ They are stored, so they must not change between releases. That rules out polars
 
 import hashlib
 import math
+import operator
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable
+from functools import reduce
 
 import polars as pl
 
 from forebay.file_settings import UNIT_PREFIX
-from forebay.ledger.entry import Contents
 from forebay.manifest import Manifest
 
-_ODD = pl.lit(0x9E3779B97F4A7C15, dtype=pl.UInt64)
-_HALF = pl.lit(1 << 32, dtype=pl.UInt64)
+_ODD = pl.Series([0x9E3779B97F4A7C15], dtype=pl.UInt64)
+_HALF = pl.Series([1 << 32], dtype=pl.UInt64)
 
 
 def inputs_of(manifest: Manifest) -> dict[str, str]:
@@ -27,57 +28,41 @@ def inputs_of(manifest: Manifest) -> dict[str, str]:
     return {**manifest.inputs, **shaping, "importers": ",".join(manifest.importers)}
 
 
-def contents_of(
-    manifest: Manifest, frames: Callable[[], Iterator[pl.DataFrame]], last_line: int
-) -> Contents:
-    digest, before_last = digests_up_to(frames, last_line)
-    return Contents(
-        inputs=inputs_of(manifest),
-        last_line=last_line,
-        digest=digest,
-        digest_before_last=before_last,
-    )
-
-
-def digests_up_to(frames: Callable[[], Iterator[pl.DataFrame]], line: int) -> tuple[int, int]:
+def digests_of(rows: pl.DataFrame, line: int) -> tuple[int, int]:
     """The digest of the rows up to `line`, with that line and without it.
 
-    It is a sum over cells, so neither the order of rows nor the edges of batches matter.
+    It is a sum over cells, modulo 2**64, so neither the order of rows nor the edges of batches
+    matter.
     """
-    within = before = 0
-    for rows in frames():
-        cells = [_cell(rows[name]) for name in rows.columns if name != "line"]
-        row = pl.sum_horizontal(cells).alias("row")
-        sums = (
-            rows.lazy()
-            .select("line", row)
-            .select(
-                within=pl.col("row").filter(pl.col("line") <= line).sum(),
-                before=pl.col("row").filter(pl.col("line") < line).sum(),
-            )
-            .collect(engine="in-memory")
-        )
-        within, before = within + sums.item(0, 0), before + sums.item(0, 1)
-    return within % 2**64, before % 2**64
+    lines = rows["line"]
+    places = lines.cast(pl.UInt64) * _ODD
+    cells = (_mixed(column, places) for column in rows if column.name != "line")
+    sums = reduce(operator.add, cells)
+    return int((sums * (lines <= line)).sum()), int((sums * (lines < line)).sum())
 
 
-def _cell(column: pl.Series) -> pl.Expr:
-    bits = pl.col(column.name)
+def _mixed(column: pl.Series, places: pl.Series) -> pl.Series:
+    mixed = (_bits(column) + places + _numbers([column.name])) * _ODD
+    mixed = (mixed ^ (mixed // _HALF)) * _ODD
+    return mixed.fill_null(0) if mixed.has_nulls() else mixed
+
+
+def _bits(column: pl.Series) -> pl.Series:
     if column.dtype.is_float() or column.dtype.is_temporal():
-        bits = bits.to_physical().reinterpret(dtype=pl.UInt64)
-    elif column.dtype.is_integer():
-        bits = bits.cast(pl.Int64).reinterpret(dtype=pl.UInt64)
-    elif column.dtype == pl.List:
+        return column.to_physical().reinterpret(dtype=pl.UInt64)
+    if column.dtype.is_integer():
+        return column.cast(pl.Int64).reinterpret(dtype=pl.UInt64)
+    if column.dtype == pl.List:
         cells = (zlib.crc32(grid.fill_nan(None).fill_null(math.inf).to_numpy()) for grid in column)
-        bits = pl.lit(pl.Series(cells, dtype=pl.UInt64))
-    else:
-        texts = column.drop_nulls().unique()
-        numbers = pl.Series([_number(text) for text in texts], dtype=pl.UInt64)
-        bits = bits.replace_strict(texts, numbers, default=None, return_dtype=pl.UInt64)
-    place = pl.col("line").cast(pl.UInt64) * _ODD + pl.lit(_number(column.name), dtype=pl.UInt64)
-    mixed = (bits + place) * _ODD
-    return (mixed.xor(mixed // _HALF) * _ODD).alias(column.name)
+        return pl.Series(cells, dtype=pl.UInt64)
+    texts = column.unique().drop_nulls()
+    if column.dtype == pl.String:
+        return column.replace_strict(texts, _numbers(texts), default=None, return_dtype=pl.UInt64)
+    codes = texts.to_physical()
+    by_code = pl.zeros(max(codes, default=0) + 1, pl.UInt64, eager=True)
+    return by_code.scatter(codes, _numbers(texts)).gather(column.to_physical())
 
 
-def _number(text: str) -> int:
-    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest())
+def _numbers(texts: Iterable[str]) -> pl.Series:
+    digests = (hashlib.blake2b(text.encode(), digest_size=8).digest() for text in texts)
+    return pl.Series(list(map(int.from_bytes, digests)), dtype=pl.UInt64)

@@ -1,16 +1,19 @@
 """A job's batches as the writer sees them: surveyed once, then read as rows to store."""
 
 from collections.abc import Iterator
+from typing import cast
 
 import polars as pl
 
 from forebay.batches import read_batch
 from forebay.blobs import Blobs
 from forebay.jobs import Kind
-from forebay.manifest import Manifest
+from forebay.ledger.entry import Contents
+from forebay.manifest import BatchFile, Manifest
 from forebay.meaning import meanings_in
 from forebay.records import COLUMNS, SENSOR_NAMES, SERIES_KINDS, SERIES_NAMES
 from forebay_writer.bins import looks_regular
+from forebay_writer.contents import digests_of, inputs_of
 
 GROUP_BYTES = 64 << 20
 MAX_ROWS_IN_MEMORY = 200_000
@@ -33,12 +36,14 @@ class Incoming:
         # They are gone through three times, and each reading of a batch has a fixed cost.
         is_small = sum(batch.rows for batch in manifest.batches) <= MAX_ROWS_IN_MEMORY
         self._in_memory: dict[str, pl.DataFrame] = {}
+        self._last_lines: dict[str, int] = {}
+        self._digests: dict[tuple[str, int], tuple[int, int]] = {}
         for batch in manifest.batches:
             self._survey(batch.kind, rows := read_batch(blobs, batch))
+            self._last_lines[batch.name] = cast("int", rows["line"].max() or 0)
             if is_small and batch.kind != "grids":
                 self._in_memory[batch.name] = rows
-        lines = (names.select(pl.col("last_line").max()).item() for names in self.names.values())
-        self.last_line: int = max(lines, default=0)
+        self.last_line = max(self._last_lines.values(), default=0)
 
     @property
     def track_kinds(self) -> list[Kind]:
@@ -48,13 +53,33 @@ class Incoming:
         return sum(batch.rows for batch in self.manifest.batches if batch.kind == kind)
 
     def frames(
-        self, kind: Kind | None = None, *, backwards: bool = False
+        self, kind: Kind, after_line: int = 0, *, backwards: bool = False
     ) -> Iterator[pl.DataFrame]:
         for batch in self.manifest.batches[:: -1 if backwards else 1]:
-            if kind in (None, batch.kind):
-                kept = self._in_memory.get(batch.name)
-                rows = read_batch(self.blobs, batch) if kept is None else kept
+            if batch.kind == kind and (not after_line or self._last_lines[batch.name] > after_line):
+                rows = self._rows(batch)
+                rows = rows.filter(pl.col("line") > after_line) if after_line else rows
                 yield rows.reverse() if backwards else rows
+
+    def contents(self) -> Contents:
+        digest, before_last = self.digests_up_to(self.last_line)
+        return Contents(
+            inputs=inputs_of(self.manifest),
+            last_line=self.last_line,
+            digest=digest,
+            digest_before_last=before_last,
+        )
+
+    def digests_up_to(self, line: int) -> tuple[int, int]:
+        """The digest of the rows up to `line`, with that line and without it."""
+        within = before = 0
+        for batch in self.manifest.batches:
+            # A grown file is asked about two lines, and most batches end before both.
+            key = (batch.name, min(line, self._last_lines[batch.name] + 1))
+            if key not in self._digests:
+                self._digests[key] = digests_of(self._rows(batch), line)
+            within, before = within + self._digests[key][0], before + self._digests[key][1]
+        return within % 2**64, before % 2**64
 
     def named(self, kind: Kind, known: pl.DataFrame, after_line: int) -> Iterator[pl.DataFrame]:
         """The rows after a line, with the other columns of `known` in place of their names.
@@ -75,9 +100,7 @@ class Incoming:
         self, kind: Kind, known: pl.DataFrame, after_line: int = 0, *, backwards: bool = False
     ) -> Iterator[pl.DataFrame]:
         """As `named`, but a batch at a time and in the file's order."""
-        for rows in self.frames(kind, backwards=backwards):
-            if after_line:
-                rows = rows.filter(pl.col("line") > after_line)
+        for rows in self.frames(kind, after_line, backwards=backwards):
             present = [name for name in name_columns(kind) if name in rows.columns]
             absent = [name for name in name_columns(kind) if name not in present]
             fitting = known.filter(True, *(pl.col(name).is_null() for name in absent)).drop(absent)
@@ -85,6 +108,10 @@ class Incoming:
                 yield rows.join(
                     fitting, on=present, how="left", nulls_equal=True, maintain_order="left"
                 ).drop(present)
+
+    def _rows(self, batch: BatchFile) -> pl.DataFrame:
+        kept = self._in_memory.get(batch.name)
+        return read_batch(self.blobs, batch) if kept is None else kept
 
     def _survey(self, kind: Kind, rows: pl.DataFrame) -> None:
         if "quality" in rows.columns:

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Iterator
-from functools import partial
 
 import polars as pl
 
@@ -13,7 +12,6 @@ from forebay.ledger.entry import Contents
 from forebay.store.database import Transaction
 from forebay_writer.aftermath import Aftermath
 from forebay_writer.chains import LineRanks
-from forebay_writer.contents import contents_of
 from forebay_writer.incoming import Incoming, name_columns
 from forebay_writer.offloading import each_of, worked_out
 from forebay_writer.privacy import Privacy
@@ -57,8 +55,7 @@ class RowStorer:
         async def digest() -> Contents:
             # Once rows flow the database is the bottleneck, so this costs no time beside it.
             await self._rows_flow.wait()
-            arguments = (incoming.manifest, incoming.frames, incoming.last_line)
-            return await worked_out(incoming.manifest, partial(contents_of, *arguments))
+            return await worked_out(incoming.manifest, incoming.contents)
 
         digesting = asyncio.create_task(digest())
         counts: dict[Kind, int] = {}

@@ -11,7 +11,7 @@ from forebay.ledger.attempts import locked_entry
 from forebay.ledger.entry import WITHIN, Entry
 from forebay.ledger.queries import snapshot_holding
 from forebay.store.database import Read, Transaction
-from forebay_writer.contents import digests_up_to, inputs_of
+from forebay_writer.contents import inputs_of
 from forebay_writer.incoming import Incoming
 
 _OF_MEASUREMENTS = "domain IS NULL AND archive IS NULL"
@@ -117,7 +117,7 @@ async def unchanged_lines(old: Entry, incoming: Incoming) -> int:
     """Up to which line the old version's rows are exactly the grown file's."""
     stored = old.contents
     assert stored
-    digest, before_last = await asyncio.to_thread(digests_up_to, incoming.frames, stored.last_line)
+    digest, before_last = await asyncio.to_thread(incoming.digests_up_to, stored.last_line)
     if digest == stored.digest:
         return stored.last_line
     return stored.last_line - 1 if before_last == stored.digest_before_last else 0
@@ -177,7 +177,7 @@ async def _twin(
         if twin.contents.inputs == inputs_of(incoming.manifest):
             return twin
         if digest is None:
-            digest, _ = await asyncio.to_thread(digests_up_to, incoming.frames, incoming.last_line)
+            digest, _ = await asyncio.to_thread(incoming.digests_up_to, incoming.last_line)
         if digest == twin.contents.digest:
             return twin
     return None

@@ -50,8 +50,9 @@ class Intake:
         self._room = Room(0, 0)
         self._looked_at = -math.inf
 
-    async def has_room(self) -> bool:
-        if not self._room or time.monotonic() - self._looked_at > LOOK_SECONDS:
+    async def has_room(self, *, all_recorded: bool) -> bool:
+        """The ledger can tell only if all that were taken are in it."""
+        if all_recorded and (not self._room or time.monotonic() - self._looked_at > LOOK_SECONDS):
             self._room = await room_for_files(self._runtime)
             self._looked_at = time.monotonic()
         return bool(self._room)
@@ -75,6 +76,11 @@ class HeadStart:
     def took(self, entry: Entry) -> None:
         self._job_ids.add(entry.id)
         self._room.take(entry.size)
+
+    def size_allowed(self, files: int) -> float:
+        """For each of so many jobs that are taken at once."""
+        whole = self._whole_room()
+        return whole.bytes / files if files <= whole.files else -1
 
     async def wait_for_room(self) -> None:
         while not self._room and not await through_outages(self._look):

@@ -8,6 +8,7 @@ import secrets
 import shutil
 import time
 from collections.abc import AsyncIterator, Container, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +16,9 @@ from typing import BinaryIO, Self
 
 BLOCK_BYTES = 4 << 20
 STALE_SECONDS = 24 * 3600
+
+#: The file system serves flushes that wait together with one write to its journal.
+_flushers = ThreadPoolExecutor(16)
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,10 @@ class Snapshot:
     size: int
     #: By their names. They are kept or discarded with it.
     companions: Mapping[str, "Snapshot"] = field(default_factory=dict)
+
+
+def names_in(*snapshots: Snapshot) -> list[str]:
+    return [one.name for own in snapshots for one in (own, *own.companions.values())]
 
 
 class Blobs:
@@ -69,37 +77,41 @@ class Blobs:
                 while block := source.read(BLOCK_BYTES):
                     digest.update(block)
                     copy.write(block)
-                copy.flush()
-                os.fsync(copy.fileno())
+                if copy.tell() >= BLOCK_BYTES:
+                    # `keep` would do it, but a large file may be copied while it settles.
+                    os.fsync(copy.fileno())
                 return Snapshot(name, digest.hexdigest(), copy.tell())
         except BaseException:
             self.incoming(name).unlink(missing_ok=True)
             raise
 
-    def keep(self, snapshot: Snapshot) -> None:
-        for companion in snapshot.companions.values():
-            self.keep(companion)
-        kept = self.file(snapshot.name)
-        if not kept.exists():
-            kept.parent.mkdir(exist_ok=True)
-            self.incoming(snapshot.name).rename(kept)
-            sync(kept.parent)
+    def keep(self, *snapshots: Snapshot) -> None:
+        """Safe to repeat."""
+        names = names_in(*snapshots)
+        self._move_in({name: self.incoming(name) for name in names if not self.file(name).exists()})
+        self._sync_folders_of(names)
 
     def adopt(self, files: Mapping[str, Path]) -> None:
         """Keep files that lie elsewhere in the store, under these names."""
+        self._move_in(files)
+        self._sync_folders_of(files)
+
+    def _move_in(self, files: Mapping[str, Path]) -> None:
+        list(_flushers.map(_sync_or_remove, files.values()))
         for name, path in files.items():
-            sync(path)
-            self.file(name).parent.mkdir(exist_ok=True)
-            path.replace(self.file(name))
-        for folder in {self.file(name).parent for name in files}:
-            sync(folder)
+            (kept := self.file(name)).parent.mkdir(exist_ok=True)
+            path.replace(kept)
+
+    def _sync_folders_of(self, names: Iterable[str]) -> None:
+        folders = {self.file(name).parent for name in names}
+        list(_flushers.map(sync, [*folders, self.root / "files"] if folders else []))
 
     def discard(self, snapshot: Snapshot) -> None:
-        for one in (snapshot, *snapshot.companions.values()):
-            self.incoming(one.name).unlink(missing_ok=True)
+        for name in names_in(snapshot):
+            self.incoming(name).unlink(missing_ok=True)
 
     def file(self, name: str) -> Path:
-        return self.root / "files" / name[:2] / name
+        return self.root.joinpath("files", name[:2], name)
 
     def open_file(self, name: str) -> BinaryIO:
         return self.file(name).open("rb")
@@ -189,6 +201,15 @@ def write_whole(path: Path, text: str) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _sync_or_remove(copy: Path) -> None:
+    """After a flush has failed, another may succeed although the bytes are lost."""
+    try:
+        sync(copy)
+    except OSError:
+        copy.unlink(missing_ok=True)
+        raise
 
 
 def sync(path: Path) -> None:

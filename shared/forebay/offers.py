@@ -1,8 +1,7 @@
-"""Where a free worker hears of its next job."""
+"""Where a free worker hears of its next jobs."""
 
 import asyncio
-from collections.abc import AsyncGenerator
-from functools import partial
+from collections.abc import AsyncGenerator, Callable
 
 from forebay.bus.memory import MemoryBus
 from forebay.jobs import Status
@@ -12,25 +11,33 @@ from forebay.runtime import Runtime, through_outages, topic_for
 IDLE_SECONDS = 0.25
 
 
-async def offers(runtime: Runtime, waiting: Status) -> AsyncGenerator[str]:
-    """Ids of jobs to claim. Asking for the next acknowledges the last.
+async def offers(
+    runtime: Runtime, waiting: Status, most: Callable[[], int]
+) -> AsyncGenerator[list[str]]:
+    """Ids of jobs to claim, as many as are there. Asking for the next acknowledges the last.
 
     Kafka gives each partition to one member, however busy. So a worker that hears nothing looks
     in the ledger, and goes on doing so while it finds work there.
     """
-    look = partial(first_waiting, runtime.db, runtime.blobs.site, waiting)
+
+    async def look() -> list[str]:
+        return await first_waiting(runtime.db, runtime.blobs.site, waiting, most())
+
+    async def hear() -> list[str]:
+        return [event.job_id for event in await events.receive_up_to(most())]
+
     async with runtime.bus.subscribe(topic_for(waiting)) as events:
         # One queue needs no help, and a command's workers are only for its own files.
         while isinstance(runtime.bus, MemoryBus):
-            yield (await events.receive()).job_id
+            yield await hear()
             await events.acknowledge()
         while True:
-            receiving = asyncio.create_task(events.receive())
+            receiving = asyncio.create_task(hear())
             try:
                 while not (await asyncio.wait([receiving], timeout=IDLE_SECONDS))[0]:
-                    while not receiving.done() and (job_id := await through_outages(look)):
-                        yield job_id
-                yield receiving.result().job_id
+                    while not receiving.done() and (job_ids := await through_outages(look)):
+                        yield job_ids
+                yield receiving.result()
             finally:
                 receiving.cancel()
             await events.acknowledge()

@@ -4,7 +4,7 @@ import asyncio
 import errno
 import logging
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -59,10 +59,14 @@ class Runtime:
                 extra=about("job_delayed", job_id),
             )
 
-    async def wake_those_waiting(self, job_id: str) -> None:
-        """The job has ended, so it is the turn of any that came after it."""
-        sql = "SELECT id, status FROM jobs WHERE waits_for = $1 AND status = ANY($2)"
-        for waiting in await self.db.read(sql, job_id, (Status.RECEIVED, Status.WRITING)):
+    async def announce_all(self, statuses: Mapping[str, Status]) -> None:
+        """All at once, so that the next stage finds them together."""
+        await asyncio.gather(*map(self.announce, statuses, statuses.values()))
+
+    async def wake_those_waiting(self, *job_ids: str) -> None:
+        """The jobs have ended, so it is the turn of any that came after them."""
+        sql = "SELECT id, status FROM jobs WHERE waits_for = ANY($1) AND status = ANY($2)"
+        for waiting in await self.db.read(sql, job_ids, (Status.RECEIVED, Status.WRITING)):
             await self.announce(waiting["id"], Status(waiting["status"]))
 
 

@@ -12,7 +12,7 @@ from forebay.bus.kafka import KafkaBus
 from forebay.errors import OutageError
 from forebay.jobs import Status
 from forebay.ledger.claims import claim, hand_on
-from forebay.ledger.intake import receive
+from forebay.ledger.intake import receive_all
 from forebay.sweep import MAX_INTERRUPTIONS, Sweep
 from forebay_cli import assembly
 from forebay_watcher import watcher
@@ -122,13 +122,13 @@ async def test_a_watcher_that_was_cut_off_does_not_bring_back_an_old_state(tmp_p
     (tmp_path / "inbox").mkdir()
     (path := tmp_path / "inbox/a.rep").write_text(track((0, 1)))
 
-    async def cut_off(runtime, arrival, taken):
-        monkeypatch.setattr(watcher, "receive", receive)
+    async def cut_off(runtime, files):
+        monkeypatch.setattr(watcher, "receive_all", receive_all)
         path.write_text(track((0, 22)))
         await watcher.Watcher(runtime).run(once=True)
         raise OutageError
 
-    monkeypatch.setattr(watcher, "receive", cut_off)
+    monkeypatch.setattr(watcher, "receive_all", cut_off)
     async with embedded(tmp_path, working=False, **QUICK) as forebay:
         await watcher.Watcher(forebay.runtime).run(once=True)
         assert [job.size for job in await forebay.jobs()] == [path.stat().st_size]

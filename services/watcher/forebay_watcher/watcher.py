@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
@@ -12,9 +12,10 @@ from functools import partial
 from forebay.backlog import FULL, LOOK_SECONDS, Intake
 from forebay.blobs import Snapshot
 from forebay.companions import CompanionRules, companion_rules
+from forebay.groups import MAX_JOBS
 from forebay.jobs import printable
 from forebay.ledger.entry import Entry
-from forebay.ledger.intake import Arrival, Refusal, receive
+from forebay.ledger.intake import Arrival, Refusal, receive_all
 from forebay.ledger.resume import resume_answered
 from forebay.logs import about
 from forebay.runtime import Runtime, is_outage, log, through_outages
@@ -29,7 +30,7 @@ TICK_SECONDS = 0.025
 # The pause after a scan, in multiples of its duration: idle, and when changes are reported.
 IDLE_PAUSE, BUSY_PAUSE = 30, 4
 RESTLESS_SECONDS = 300
-EARLY_COPY_BYTES = 4 << 20
+EARLY_COPY_BYTES = GROUP_BYTES = 4 << 20
 
 
 @dataclass
@@ -39,7 +40,7 @@ class Pending:
     still_since: float
     wait: float | None = None
     #: A large file is copied while we wait for it to settle, and the copy dropped if it does not.
-    early_copy: Snapshot | Refusal | None = None
+    copy: Snapshot | Refusal | None = None
     may_copy_early: bool = True
 
 
@@ -106,28 +107,59 @@ class Watcher:
         # One reading of the clock, so that files found together are ranked together.
         now = time.monotonic()
         waiting: set[str] = set()
-        for pending in sorted(self._pending.values(), key=lambda pending: pending.found.order):
-            found = pending.found
-            if found.folder.name in waiting:
-                continue
-            if not await self._intake.has_room():
+        for group in _in_groups(sorted(self._pending.values(), key=lambda one: one.found.order)):
+            if not await self._go_through(group, now, waiting):
                 self._say_once(FULL)
                 await asyncio.sleep(LOOK_SECONDS)
                 break
-            try:
+        await self._health.record()
+
+    async def _go_through(self, group: list[Pending], now: float, waiting: set[str]) -> bool:
+        """Take those that are ready, and add to the `waiting` folders. False if room ran out."""
+        group = [one for one in group if one.found.folder.name not in waiting]
+        settled = now - self._settings.settle_seconds
+        if unjudged := [one for one in group if one.wait is None and one.still_since <= settled]:
+            await asyncio.to_thread(self._judge_waits, unjudged)
+        ready, has_room = [], True
+        for pending in group:
+            found = pending.found
+            if found.folder.name in waiting:
+                continue
+            if not (has_room := await self._intake.has_room(all_recorded=not ready)):
+                break
+            with self._unless_stuck(pending):
                 # Newer files wait too, or an older one would outrank its own correction.
                 if await self._must_wait(pending, now - pending.still_since):
                     waiting.update([found.folder.name] if found.status.st_size else [])
-                else:
-                    await self._receive(pending)
-            except Exception as problem:
-                if is_outage(problem):
-                    raise
-                why = f"{found.origin} cannot be taken: {problem}."
-                self._say_once(f"{why} Forebay keeps trying.")
-                self._health.stuck(found.origin, found.folder.name, why)
-                self._drop_copy(self._pending.pop(found.origin, pending))
-        await self._health.record()
+                elif pending.wait is not None and self._is_still(pending):
+                    ready.append(pending)
+                    self._intake.took(found.status.st_size)
+        if len(ready) > 1:
+            # Whichever file is the cause of a problem will show it again by itself.
+            with contextlib.suppress(Exception):
+                await self._receive(ready)
+                return has_room
+        for pending in ready:
+            with self._unless_stuck(pending):
+                await self._receive([pending])
+        return has_room
+
+    @contextlib.contextmanager
+    def _unless_stuck(self, pending: Pending) -> Iterator[None]:
+        try:
+            yield
+        except Exception as problem:
+            if is_outage(problem):
+                raise
+            found = pending.found
+            why = f"{found.origin} cannot be taken: {problem}."
+            self._say_once(f"{why} Forebay keeps trying.")
+            self._health.stuck(found.origin, found.folder.name, why)
+            self._drop_copy(self._pending.pop(found.origin, pending))
+
+    def _judge_waits(self, settled: list[Pending]) -> None:
+        for pending in settled:
+            pending.wait = seconds_to_wait(pending.found, self._settings)
 
     async def _scan(self) -> None:
         self._changed.clear()
@@ -170,15 +202,13 @@ class Watcher:
             self._say_once(f"{found.origin} keeps changing. It is taken once it is still.")
 
     async def _must_wait(self, pending: Pending, still_for: float) -> bool:
-        found, settle = pending.found, self._settings.settle_seconds
+        found = pending.found
         large = found.status.st_size >= EARLY_COPY_BYTES
         if large and pending.may_copy_early and self._is_still(pending):
             pending.may_copy_early = False
-            pending.early_copy = await self._take(found)
-        if still_for < settle:
-            return True
+            await asyncio.to_thread(self._copy, [pending])
         if pending.wait is None:
-            pending.wait = await asyncio.to_thread(seconds_to_wait, found, self._settings)
+            return True
         if still_for < self._settings.patience_seconds and self._is_half_replaced(found):
             return self._is_still(pending)
         # A file that arrives with an old time was finished elsewhere.
@@ -190,42 +220,41 @@ class Watcher:
         own, *companions = self._seen.get(found.origin, "").split("/")
         return own == signature_of(found.status) and len(companions) >= len(found.companions)
 
-    async def _receive(self, pending: Pending) -> None:
-        found = pending.found
-        if pending.wait is None or not self._is_still(pending):
-            return
+    async def _receive(self, ready: list[Pending]) -> None:
         still_at = time.monotonic()
-        pending.early_copy = taken = pending.early_copy or await self._take(found)
-        if not is_unchanged(found):
-            return
-        arrival = Arrival(
-            found.relative,
-            found.origin,
-            found.folder,
-            who="watcher",
-            signature=found.signature,
-            companions=found.companion_signatures,
-        )
-        entry = await through_outages(partial(self._record, found, arrival, taken, still_at))
-        self._seen |= {found.origin: found.signature, **arrival.companions}
-        del self._pending[found.origin]
-        self._health.taken(found.origin)
-        self._has_moves |= bool(found.folder.backup or found.folder.failed)
-        if entry:
-            self._intake.took(entry.size)
+        ready = await asyncio.to_thread(self._copy, ready)
+        entries = await through_outages(partial(self._record, ready, still_at))
+        for found in (pending.found for pending in ready):
+            self._seen |= {found.origin: found.signature, **found.companion_signatures}
+            del self._pending[found.origin]
+            self._health.taken(found.origin)
+            self._has_moves |= bool(found.folder.backup or found.folder.failed)
+        for entry in entries:
             self._on_job(entry.id)
 
-    async def _record(
-        self, found: Found, arrival: Arrival, taken: Snapshot | Refusal, still_at: float
-    ) -> Entry | None:
+    def _copy(self, files: list[Pending]) -> list[Pending]:
+        """Returns those that have not changed meanwhile."""
+        blobs, limit = self._runtime.blobs, self._settings.max_file_bytes
+        for pending in files:
+            pending.copy = pending.copy or take(pending.found, blobs, limit)
+        return [pending for pending in files if is_unchanged(pending.found)]
+
+    async def _record(self, ready: list[Pending], still_at: float) -> list[Entry]:
+        files = [
+            (_arrival_of(one.found), one.copy)
+            for one in ready
+            if one.copy and not await self._is_outdone(one.found, still_at)
+        ]
+        return await receive_all(self._runtime, files) if files else []
+
+    async def _is_outdone(self, found: Found, still_at: float) -> bool:
         """After an outage, another watcher may have taken a newer state, which has to stand."""
+        if is_unchanged(found):
+            return False
         db = self._runtime.db
-        if not is_unchanged(found):
-            since = await db.now() - timedelta(seconds=time.monotonic() - still_at)
-            sql = "SELECT 1 FROM jobs WHERE origin = $1 AND site = $2 AND received_at > $3"
-            if await db.read(sql, found.origin, self._runtime.blobs.site, since):
-                return None
-        return await receive(self._runtime, arrival, taken)
+        since = await db.now() - timedelta(seconds=time.monotonic() - still_at)
+        sql = "SELECT 1 FROM jobs WHERE origin = $1 AND site = $2 AND received_at > $3"
+        return bool(await db.read(sql, found.origin, self._runtime.blobs.site, since))
 
     def _is_still(self, pending: Pending) -> bool:
         found = pending.found
@@ -236,14 +265,10 @@ class Watcher:
         self._note(pending, now, time.monotonic())
         return now.signature == found.signature
 
-    async def _take(self, found: Found) -> Snapshot | Refusal:
-        blobs, limit = self._runtime.blobs, self._settings.max_file_bytes
-        return await asyncio.to_thread(take, found, blobs, limit)
-
     def _drop_copy(self, pending: Pending) -> None:
-        if isinstance(pending.early_copy, Snapshot):
-            self._runtime.blobs.discard(pending.early_copy)
-        pending.early_copy = None
+        if isinstance(pending.copy, Snapshot):
+            self._runtime.blobs.discard(pending.copy)
+        pending.copy = None
 
     def _unreadable(self, scanned: Scanned, problem: OSError) -> None:
         scanned.errors.append(f"{problem.filename}: {problem.strerror}.")
@@ -256,3 +281,29 @@ class Watcher:
         if message not in self._complaints:
             self._complaints.add(message)
             log.warning("%s", printable(message), extra=about("folder_problem"))
+
+
+def _in_groups(files: list[Pending]) -> Iterator[list[Pending]]:
+    """To be recorded together. No file waits while much is copied for others."""
+    group: list[Pending] = []
+    size = 0
+    for pending in files:
+        own = sum(one.status.st_size for one in (pending.found, *pending.found.companions))
+        size += own
+        if group and (len(group) == MAX_JOBS or size >= GROUP_BYTES):
+            yield group
+            group, size = [], own
+        group.append(pending)
+    if group:
+        yield group
+
+
+def _arrival_of(found: Found) -> Arrival:
+    return Arrival(
+        found.relative,
+        found.origin,
+        found.folder,
+        who="watcher",
+        signature=found.signature,
+        companions=found.companion_signatures,
+    )

@@ -9,36 +9,30 @@ from pathlib import Path, PurePosixPath
 
 from forebay.blobs import write_whole
 from forebay.bus import Bus
-from forebay.errors import NotFoundError
 from forebay.events import Event, Topic
+from forebay.groups import MAX_JOBS
 from forebay.jobs import NEEDS_ATTENTION, SUCCEEDED, Job, Status
 from forebay.ledger.attempts import close_attempt
 from forebay.ledger.entry import Entry
-from forebay.ledger.queries import find_entry
 from forebay.ledger.resume import resume_if_answered
 from forebay.logs import about
 from forebay.report import report, summary
-from forebay.runtime import Runtime, log, through_outages
+from forebay.runtime import Runtime, is_outage, log, through_outages
 
 # Kafka's clients take 1 MiB by default. The whole lists are in the ledger and the report's file.
 MAX_FINDINGS_IN_EVENT = 100
 MAX_REPORT_NAME_LENGTH = 50
+#: Differs once a job has changed, and then what was told of it is out of date.
+_STATE = "(id || CAST(changed_at AS TEXT))"
 
 
 async def run_reporter(runtime: Runtime, outlet: Bus | None = None) -> None:
     """Results and reports are published to `outlet`, by default the runtime's own bus."""
     async with _webhook(runtime) as wake_webhook, runtime.bus.subscribe(Topic.ENDED) as events:
         while True:
-            job_id = (await events.receive()).job_id
-            try:
-                if await through_outages(partial(_report, runtime, outlet or runtime.bus, job_id)):
-                    wake_webhook()
-            except NotFoundError:
-                message = "An event names the job %r, which this database lacks."
-                log.debug(message, job_id, extra=about("event_skipped", job_id))
-            except OSError as problem:
-                message = "The report of job %s cannot be written: %s"
-                log.error(message, job_id, problem, extra=about("report_failed", job_id))
+            job_ids = [event.job_id for event in await events.receive_up_to(MAX_JOBS)]
+            if await through_outages(partial(_report, runtime, outlet or runtime.bus, job_ids)):
+                wake_webhook()
             await events.acknowledge()
 
 
@@ -55,35 +49,64 @@ def report_path(reports: Path, job: Job) -> Path:
     return reports / f"{name.lstrip('.')}.{job.id}.txt"
 
 
-async def _report(runtime: Runtime, outlet: Bus, job_id: str) -> bool:
+async def _report(runtime: Runtime, outlet: Bus, job_ids: list[str]) -> bool:
     """Whether there is something for the webhook."""
-    entry = await find_entry(runtime.db, job_id)
-    if entry.reported or not entry.ended:
+    sql = f"SELECT *, {_STATE} AS state FROM jobs WHERE id = ANY($1) ORDER BY rank"
+    rows = {row["id"]: row for row in await runtime.db.read(sql, job_ids)}
+    for job_id in set(job_ids) - rows.keys():
+        message = "An event names the job %r, which this database lacks."
+        log.debug(message, job_id, extra=about("event_skipped", job_id))
+    ended = [
+        entry
+        for entry in (Entry(**row) for row in rows.values() if not row["reported"])
+        if entry.ended
+        if not (entry.status == Status.HELD and await resume_if_answered(runtime, entry))
+    ]
+    jobs = [
+        job
+        for entry, job in await asyncio.to_thread(_tidied, runtime, ended)
+        if not (entry.attempt_of and await close_attempt(runtime, entry))
+    ]
+    if not jobs:
         return False
-    if entry.status == Status.HELD and await resume_if_answered(runtime, entry):
-        return False
-    job = entry.as_job()
-    await asyncio.to_thread(_tidy, runtime, entry, job)
-    if entry.attempt_of and await close_attempt(runtime, entry):
-        return False
+    await asyncio.gather(*(_publish(outlet, job) for job in jobs))
+    notified = [job.id for job in jobs if job.status in NEEDS_ATTENTION and not job.dry_run]
+    notified = notified if runtime.settings.webhook else []
+    marked = await runtime.db.execute(
+        "UPDATE jobs SET reported = TRUE, manifest = NULL, notify_attempts = 0,"
+        " notify_at = CASE WHEN id = ANY($3) THEN changed_at END"
+        f" WHERE id = ANY($1) AND {_STATE} = ANY($2) AND NOT reported RETURNING id",
+        *([job.id for job in jobs], [rows[job.id]["state"] for job in jobs], notified),
+    )
+    reported = {row["id"] for row in marked}
+    for job in (job for job in jobs if job.id in reported):
+        told = about("job_ended", job.id, file=job.file, status=job.status)
+        log.info("%-10s %s  %s  %s", job.status, job.id, job.file, summary(job), extra=told)
+    return bool(notified)
+
+
+async def _publish(outlet: Bus, job: Job) -> None:
     lists = ("errors", "warnings", "questions", "unmapped")
     short = {name: getattr(job, name)[:MAX_FINDINGS_IN_EVENT] for name in lists}
     event = Event(job_id=job.id, job=job.model_copy(update=short))
     await outlet.publish(Topic.RESULTS, event)
     if job.status in NEEDS_ATTENTION:
         await outlet.publish(Topic.REPORTS, event)
-    notifies = bool(runtime.settings.webhook) and job.status in NEEDS_ATTENTION and not job.dry_run
-    if await runtime.db.execute(
-        "UPDATE jobs SET reported = TRUE, manifest = NULL, notify_attempts = 0,"
-        " notify_at = CASE WHEN $3 THEN changed_at END"
-        " WHERE id = $1 AND changed_at = $2 AND NOT reported RETURNING id",
-        entry.id,
-        entry.changed_at,
-        notifies,
-    ):
-        told = about("job_ended", job.id, file=job.file, status=job.status)
-        log.info("%-10s %s  %s  %s", job.status, job.id, job.file, summary(job), extra=told)
-    return notifies
+
+
+def _tidied(runtime: Runtime, entries: list[Entry]) -> list[tuple[Entry, Job]]:
+    """Without those whose report cannot be written. The sweep announces them again."""
+    tidied = []
+    for entry in entries:
+        try:
+            _tidy(runtime, entry, job := entry.as_job())
+            tidied.append((entry, job))
+        except OSError as problem:
+            if is_outage(problem):
+                raise
+            message = "The report of job %s cannot be written: %s"
+            log.error(message, entry.id, problem, extra=about("report_failed", entry.id))
+    return tidied
 
 
 def _tidy(runtime: Runtime, entry: Entry, job: Job) -> None:

@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO, Self
 
-from forebay.blobs import BLOCK_BYTES, STALE_SECONDS, Blobs, Snapshot
+from forebay.blobs import BLOCK_BYTES, STALE_SECONDS, Blobs, Snapshot, names_in
 from forebay.bucket.objects import Objects
 from forebay.bucket.workspace import Workspace
 from forebay.errors import OutageError
@@ -57,13 +57,15 @@ class BucketBlobs(Blobs):
         written = {self._key(path) for path in self.batch(job_id).glob("*.arrow")}
         await asyncio.to_thread(_each, self._upload, written - self._fetched)
 
-    def keep(self, snapshot: Snapshot) -> None:
-        for one in (*snapshot.companions.values(), snapshot):
-            if (copy := self.incoming(one.name)).exists():
-                self._upload(self._file_key(one.name), copy)
+    def keep(self, *snapshots: Snapshot) -> None:
+        def keep_one(name: str) -> None:
+            if (copy := self.incoming(name)).exists():
+                self._upload(self._file_key(name), copy)
                 copy.unlink()
             else:
-                self.size_of(one.name)  # An earlier try has kept it, or else this raises.
+                self.size_of(name)  # An earlier try has kept it, or else this raises.
+
+        _each(keep_one, names_in(*snapshots))
         # No sweep sees this machine's disk.
         super().remove_stale()
 

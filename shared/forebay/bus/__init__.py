@@ -12,6 +12,17 @@ class Subscription(ABC):
         """Wait for the next event, through any outage. Safe to cancel, and to call rarely."""
 
     @abstractmethod
+    async def receive_if_there(self) -> Event | None:
+        """The next event, if it has come already."""
+
+    async def receive_up_to(self, most: int) -> list[Event]:
+        """Waits only for the first."""
+        events = [await self.receive()]
+        while len(events) < most and (event := await self.receive_if_there()):
+            events.append(event)
+        return events
+
+    @abstractmethod
     async def acknowledge(self) -> None:
         """Let go of the events received so far. If that fails, they may come again."""
 

@@ -26,6 +26,7 @@ ACKNOWLEDGE_SECONDS = 2.0
 LEAVE_SECONDS = 1.0
 RETRY_SECONDS = 0.5
 PROBE_SECONDS = 5.0
+FETCH_MILLISECONDS = 1000
 
 CONSUMER_SETTINGS = {
     "enable_auto_commit": False,
@@ -169,38 +170,44 @@ class _KafkaSubscription(Subscription):
         self._joining = asyncio.create_task(self._join())
 
     async def receive(self) -> Event:
-        while True:
-            record = self._in_hand = self._in_hand or await self._fetch()
-            event = None
-            try:
-                event = Event.model_validate_json(record.value or b"")
-            except ValidationError as fault:
-                try:
-                    await self._dead_letters.keep(record, fault)
-                except OutageError as outage:
-                    self._complain(outage)
-                    await asyncio.sleep(RETRY_SECONDS)
-                    continue
-            self._in_hand, self._last_complaint = None, ""
-            all_acknowledged = not self._received
-            self._received[TopicPartition(record.topic, record.partition)] = record.offset + 1
-            if event:
-                return event
-            if all_acknowledged:
-                await self.acknowledge()
+        while not (event := await self._next(FETCH_MILLISECONDS)):
+            pass
+        return event
 
-    async def _fetch(self) -> ConsumerRecord:
-        while True:
-            consumer = await asyncio.shield(self._joining)
+    async def receive_if_there(self) -> Event | None:
+        return await self._next(0) if self._joining.done() else None
+
+    async def _next(self, milliseconds: int) -> Event | None:
+        record = self._in_hand = self._in_hand or await self._fetch(milliseconds)
+        if not record:
+            return None
+        event = None
+        try:
+            event = Event.model_validate_json(record.value or b"")
+        except ValidationError as fault:
             try:
-                fetched = await consumer.getmany(timeout_ms=1000, max_records=1)
-            except _FAILURES as error:
-                # Some failures end the consumer's background tasks for good, so start afresh.
-                if self._joining.done():
-                    self._joining = asyncio.create_task(self._join(after=error))
-                continue
-            for [record] in fetched.values():
-                return record
+                await self._dead_letters.keep(record, fault)
+            except OutageError as outage:
+                self._complain(outage)
+                await asyncio.sleep(RETRY_SECONDS)
+                return None
+        self._in_hand, self._last_complaint = None, ""
+        all_acknowledged = not self._received
+        self._received[TopicPartition(record.topic, record.partition)] = record.offset + 1
+        if not event and all_acknowledged:
+            await self.acknowledge()
+        return event
+
+    async def _fetch(self, milliseconds: int) -> ConsumerRecord | None:
+        consumer = await asyncio.shield(self._joining)
+        try:
+            fetched = await consumer.getmany(timeout_ms=milliseconds, max_records=1)
+        except _FAILURES as error:
+            # Some failures end the consumer's background tasks for good, so start afresh.
+            if self._joining.done():
+                self._joining = asyncio.create_task(self._join(after=error))
+            return None
+        return next((record for [record] in fetched.values()), None)
 
     async def acknowledge(self) -> None:
         received, self._received = self._received, {}

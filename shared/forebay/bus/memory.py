@@ -25,6 +25,9 @@ class _Queue:
         self._waiting.setdefault(event.model_dump_json(), event)
         self._arrival.set()
 
+    def __len__(self) -> int:
+        return len(self._waiting)
+
     async def get(self) -> Event:
         while not self._waiting:
             self._arrival.clear()
@@ -45,6 +48,9 @@ class _MemorySubscription(Subscription):
         event = await self._queue.get()
         self.unacknowledged.append(event)
         return event
+
+    async def receive_if_there(self) -> Event | None:
+        return await self.receive() if self._queue else None
 
     async def acknowledge(self) -> None:
         self.unacknowledged.clear()

@@ -1,7 +1,7 @@
 """Claiming a job, and giving it up again. Every step checks the claim's token."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from pydantic import BaseModel
 
@@ -13,6 +13,11 @@ from forebay.store.database import Database, Transaction
 #: so the others that were cut off with it do not share its fate.
 SUSPECT_INTERRUPTIONS = 2
 
+_GIVING_BACK = (
+    "UPDATE jobs SET status = $1, owner = NULL, token = NULL, progress = NULL,"
+    " changed_at = clock_timestamp()"
+)
+
 
 class ClaimLostError(Exception):
     """The claim ran out, and the job may be another worker's now."""
@@ -23,32 +28,46 @@ async def claim(
 ) -> Entry | None:
     """None if the job is not waiting, or is a second suspect. Safe to repeat after an outage."""
     rows = await db.execute(
-        "UPDATE jobs SET status = $3, owner = $4, token = $5, changed_at = clock_timestamp(),"
-        f" {_stamps_at_start(working)}"
+        f"{_claiming(working)}"
         " WHERE id = $1 AND (token = $5 OR status = $2 AND owner IS NULL AND (interruptions < $6"
         "  OR NOT EXISTS (SELECT 1 FROM jobs held"
         "   WHERE NOT held.reported AND held.owner = $4 AND held.interruptions >= $6)))"
         " RETURNING *",
-        job_id,
-        waiting,
-        working,
-        db.owner,
-        token,
-        SUSPECT_INTERRUPTIONS,
+        *(job_id, waiting, working, db.owner, token, SUSPECT_INTERRUPTIONS),
     )
     return Entry(**rows[0]) if rows else None
 
 
-async def first_waiting(db: Database, site: str, waiting: Status) -> str | None:
+async def claim_small(
+    db: Database, job_ids: list[str], token: str, waiting: Status, working: Status, max_size: int
+) -> list[Entry]:
+    """Those that are waiting, small and have given no trouble, by rank. Safe to repeat."""
+    rows = await db.execute(
+        f"{_claiming(working)} WHERE id = ANY($1) AND (token = $5 OR status = $2 AND owner IS NULL"
+        " AND size <= $6 AND interruptions = 0 AND failures = 0) RETURNING *",
+        *(job_ids, waiting, working, db.owner, token, max_size),
+    )
+    return sorted((Entry(**row) for row in rows), key=lambda entry: entry.rank)
+
+
+async def first_waiting(db: Database, site: str, waiting: Status, most: int) -> list[str]:
     """The oldest that any worker could begin now. The sweep keeps offering the suspects."""
     rows = await db.read(
         "SELECT id FROM jobs j WHERE NOT reported AND site = $1 AND status = $2 AND owner IS NULL"
         " AND interruptions < $3 AND (archive IS NULL OR status = 'received')"
         " AND NOT EXISTS (SELECT 1 FROM jobs e WHERE e.id = j.waits_for AND e.status = ANY($4))"
-        " ORDER BY rank LIMIT 1",
-        *(site, waiting, SUSPECT_INTERRUPTIONS, ON_ITS_WAY),
+        " ORDER BY rank LIMIT $5",
+        *(site, waiting, SUSPECT_INTERRUPTIONS, ON_ITS_WAY, most),
     )
-    return rows[0]["id"] if rows else None
+    return [row["id"] for row in rows]
+
+
+async def give_back(db: Database, group: Sequence[Entry], waiting: Status) -> None:
+    """Those of the jobs that are still held. They were claimed together."""
+    await db.execute(
+        f"{_GIVING_BACK} WHERE id = ANY($2) AND token = $3",
+        *(waiting, [entry.id for entry in group], group[0].token),
+    )
 
 
 async def give_back_others(
@@ -58,13 +77,11 @@ async def give_back_others(
 
     `hand_on` does not wait for the disk, so a crash of the database can bring a claim back.
     """
-    others = "NOT reported AND owner = $1 AND status = $2 AND NOT (token = ANY($3))"
-    if not await db.read(f"SELECT 1 FROM jobs WHERE {others}", db.owner, working, tokens):
+    others = "status = ${} AND NOT reported AND owner = $2 AND NOT (token = ANY($3))"
+    if not await db.read(f"SELECT 1 FROM jobs WHERE {others.format(1)}", working, db.owner, tokens):
         return []
     rows = await db.execute(
-        "UPDATE jobs SET status = $4, owner = NULL, token = NULL, progress = NULL,"
-        f" changed_at = clock_timestamp() WHERE {others} RETURNING id",
-        *(db.owner, working, tokens, waiting),
+        f"{_GIVING_BACK} WHERE {others.format(4)} RETURNING id", waiting, db.owner, tokens, working
     )
     return [row["id"] for row in rows]
 
@@ -74,14 +91,15 @@ async def is_held(db: Database, entry: Entry) -> bool:
     return bool(await db.read(sql, entry.id, entry.token))
 
 
-def _stamps_at_start(stage: Status) -> str:
+def _claiming(stage: Status) -> str:
     """The times of an earlier run go, from this stage on."""
     later = STAGES[STAGES.index(stage) + 1 :]
     stamps = [f"{stage}_began = clock_timestamp(), {stage}_ended = NULL"]
     stamps += [f"{one}_began = NULL, {one}_ended = NULL" for one in later]
     if stage == Status.PARSING:
         stamps.append("queued_at = changed_at")
-    return ", ".join(stamps)
+    claimed = "status = $3, owner = $4, token = $5, changed_at = clock_timestamp()"
+    return f"UPDATE jobs SET {claimed}, {', '.join(stamps)}"
 
 
 async def hand_on(

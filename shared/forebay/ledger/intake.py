@@ -2,12 +2,12 @@
 
 import asyncio
 import secrets
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from forebay.archives.kinds import MAX_MEMBERS, kind_of_stream
-from forebay.blobs import Blobs, Snapshot
+from forebay.blobs import Blobs, Snapshot, names_in
 from forebay.clearance import DEFAULT_PRIVACY
 from forebay.errors import UsageError
 from forebay.folders import Folder
@@ -16,8 +16,9 @@ from forebay.ledger.changes import local_user
 from forebay.ledger.claims import one_error, stored
 from forebay.ledger.companion_jobs import absorb_lone, go_on_with, listed, remove_spare
 from forebay.ledger.entry import Entry
-from forebay.ledger.orphans import keep, names_in, take_over
+from forebay.ledger.orphans import keep, take_over
 from forebay.ledger.queries import find_entry
+from forebay.ledger.seen import Sighting, note_seen
 from forebay.runtime import Runtime, log
 from forebay.store.database import Transaction
 
@@ -46,6 +47,10 @@ class Arrival:
     #: Goes before each origin where its signature is kept.
     seen_prefix: str = ""
 
+    def sighting(self, job_id: str) -> Sighting:
+        companions = {self.seen_prefix + key: one for key, one in self.companions.items()}
+        return Sighting(job_id, f"{self.seen_prefix}{self.origin}", self.signature, companions)
+
 
 @dataclass(frozen=True)
 class Refusal:
@@ -61,45 +66,81 @@ def too_large(size: int, limit: int) -> Refusal:
     return Refusal("limit", message, size)
 
 
+@dataclass
+class _NewJob:
+    id: str
+    arrival: Arrival
+    snapshot: Snapshot | None
+    columns: dict[str, object]
+    grown_from: Entry | None
+
+
 async def receive(runtime: Runtime, arrival: Arrival, taken: Snapshot | Refusal) -> Entry | None:
     """Record the job and announce it. None if a watcher already took this state of the file.
 
     Safe to repeat with the same snapshot after an outage.
     """
+    return next(iter(await receive_all(runtime, [(arrival, taken)])), None)
+
+
+async def receive_all(
+    runtime: Runtime, files: Sequence[tuple[Arrival, Snapshot | Refusal]]
+) -> list[Entry]:
+    """As `receive`, for files of different origins. They are ranked in the order given."""
+    files = [(await _with_registry(runtime, *one), one[1]) for one in files]
+    await keep(runtime, *(taken for _, taken in files if isinstance(taken, Snapshot)))
+    versions = await _previous_versions(runtime, [one.origin for one, _ in files if one.origin])
+    entries, new = [], []
+    for arrival, taken in files:
+        previous = versions.get(arrival.origin)
+        if previous and isinstance(taken, Snapshot):
+            if previous.id == taken.name or await _completes(runtime, arrival, taken, previous):
+                entries.append(await find_entry(runtime.db, previous.id))
+                continue
+            if await _stays_undone(runtime, arrival, taken, previous):
+                continue
+        new.append(await _new_job(runtime, arrival, taken, previous))
+    return entries + (await _record(runtime, new) if new else [])
+
+
+async def _new_job(
+    runtime: Runtime, arrival: Arrival, taken: Snapshot | Refusal, previous: Entry | None
+) -> _NewJob:
     snapshot = taken if isinstance(taken, Snapshot) else None
     job_id = snapshot.name if snapshot else secrets.token_hex(8)
-    arrival = await _with_registry(runtime, arrival, snapshot)
-    if snapshot:
-        await keep(runtime, snapshot)
-    previous = await _previous_version(runtime, arrival)
-    if previous and previous.id == job_id:
-        return previous
-    if previous and snapshot and await _completes(runtime, arrival, snapshot, previous):
-        return await find_entry(runtime.db, previous.id)
-    if previous and snapshot and await _stays_undone(runtime, arrival, snapshot, previous):
-        return None
     grown = await starts_with(runtime, taken, previous)
     columns = columns_of(runtime, job_id, arrival, taken)
     columns["answers"] = inherited_answers(previous, grown, arrival)
     columns["expected_privacy"] = expected_privacy(columns, previous if grown else None)
-    is_archive = False
-    if snapshot:
-        is_archive = await asyncio.to_thread(_is_archive, runtime.blobs, job_id, arrival)
-    entry, absorbed = None, []
-    spare = kept = names_in(snapshot) if snapshot else []
+    return _NewJob(job_id, arrival, snapshot, columns, previous if grown else None)
+
+
+async def _record(runtime: Runtime, jobs: list[_NewJob]) -> list[Entry]:
+    """In one transaction."""
+
+    def archives() -> set[str]:
+        kept = (job for job in jobs if job.snapshot)
+        return {job.id for job in kept if _is_archive(runtime.blobs, job.id, job.arrival)}
+
+    ranks = dict.fromkeys(await asyncio.to_thread(archives), MEMBER_RANKS)
+    absorbed = []
     async with runtime.db.transaction() as transaction:
-        if await _is_news(runtime, transaction, arrival, job_id):
-            await take_over(transaction, kept)
-            spare = []
-            if previous and grown and not arrival.dry_run:
-                shared = await transaction.execute(SHARE_BYTES, previous.id, job_id, ON_ITS_WAY)
-                spare = [row["id"] for row in shared]
-            entry = await insert_job(transaction, columns, MEMBER_RANKS if is_archive else 1)
-            absorbed = await absorb_lone(transaction, entry, arrival.companions)
+        sightings = [job.arrival.sighting(job.id) for job in jobs]
+        stale = await note_seen(transaction, runtime.blobs.site, sightings)
+        spare = names_in(*(job.snapshot for job in jobs if job.snapshot and job.id in stale))
+        jobs = [job for job in jobs if job.id not in stale]
+        await take_over(transaction, names_in(*(job.snapshot for job in jobs if job.snapshot)))
+        for job in jobs:
+            if (old := job.grown_from) and not job.arrival.dry_run:
+                shared = await transaction.execute(SHARE_BYTES, old.id, job.id, ON_ITS_WAY)
+                spare += [row["id"] for row in shared]
+        rows = [(job.columns, ranks.get(job.id, 1)) for job in jobs]
+        entries = await _insert_jobs(transaction, rows) if rows else []
+        for job, entry in zip(jobs, entries, strict=True):
+            absorbed += await absorb_lone(transaction, entry, job.arrival.companions)
     await _clear_up(runtime, spare, absorbed)
-    if entry:
-        await runtime.announce(entry.id, entry.status)
-    return entry
+    await runtime.announce_all({entry.id: entry.status for entry in entries})
+    return entries
 
 
 def _is_archive(blobs: Blobs, name: str, arrival: Arrival) -> bool:
@@ -107,14 +148,14 @@ def _is_archive(blobs: Blobs, name: str, arrival: Arrival) -> bool:
         return bool(kind_of_stream(file, arrival.file))
 
 
-async def _with_registry(runtime: Runtime, arrival: Arrival, snapshot: Snapshot | None) -> Arrival:
+async def _with_registry(runtime: Runtime, arrival: Arrival, taken: Snapshot | Refusal) -> Arrival:
     if not (arrival.folder and arrival.folder.registry):
         return arrival
     try:
         edits = await asyncio.to_thread(arrival.folder.registry_settings, printable(arrival.file))
     except UsageError:
-        if snapshot:
-            runtime.blobs.discard(snapshot)
+        if isinstance(taken, Snapshot):
+            runtime.blobs.discard(taken)
         raise
     return replace(arrival, settings=edits | arrival.settings)
 
@@ -167,7 +208,7 @@ async def _completes(runtime: Runtime, arrival: Arrival, snapshot: Snapshot, hel
         spare = await go_on_with(runtime, transaction, held, come, arrival.settings, arrival.who)
         if spare is None:
             return False
-        await _is_news(runtime, transaction, arrival, held.id)
+        await note_seen(transaction, held.site, [arrival.sighting(held.id)])
         absorbed = await absorb_lone(transaction, held, arrival.companions)
     await _clear_up(runtime, [snapshot.name, *spare], absorbed)
     await runtime.announce(held.id, Status.RECEIVED)
@@ -188,8 +229,8 @@ async def _stays_undone(
     if not (is_same and arrival.signature):
         return False
     async with runtime.db.transaction() as transaction:
-        await _is_news(runtime, transaction, arrival, previous.id)
-    await _clear_up(runtime, [snapshot.name, *(one.name for one in beside)], [])
+        await note_seen(transaction, previous.site, [arrival.sighting(previous.id)])
+    await _clear_up(runtime, names_in(snapshot), [])
     log.warning("%s stays undone. To load it: forebay retry %s", previous.file, previous.id)
     return True
 
@@ -200,14 +241,15 @@ async def _clear_up(runtime: Runtime, spare: list[str], absorbed: list[str]) -> 
         await runtime.announce(job_id, Status.SUPERSEDED)
 
 
-async def _previous_version(runtime: Runtime, arrival: Arrival) -> Entry | None:
+async def _previous_versions(runtime: Runtime, origins: list[str]) -> dict[str | None, Entry]:
+    """One step into the index for each, however many versions it has."""
     rows = await runtime.db.read(
-        "SELECT * FROM jobs WHERE origin = $1 AND site = $2 AND NOT dry_run"
-        " ORDER BY rank DESC LIMIT 1",
-        arrival.origin,
-        runtime.blobs.site,
+        "SELECT * FROM jobs WHERE rank IN (SELECT (SELECT rank FROM jobs"
+        " WHERE origin = listed.value AND site = $2 AND NOT dry_run ORDER BY rank DESC LIMIT 1)"
+        " FROM unnest(CAST($1 AS TEXT[])) AS listed (value))",
+        *(origins, runtime.blobs.site),
     )
-    return Entry(**rows[0]) if rows else None
+    return {row["origin"]: Entry(**row) for row in rows}
 
 
 async def starts_with(
@@ -221,27 +263,6 @@ async def starts_with(
     return hashes[previous.size] == previous.sha256
 
 
-async def _is_news(
-    runtime: Runtime, transaction: Transaction, arrival: Arrival, job_id: str
-) -> bool:
-    """Notes that the watcher has taken this state of the file and of its companions."""
-    if arrival.signature is None:
-        return True
-    site = runtime.blobs.site
-    note = (
-        "INSERT INTO seen_files VALUES ($1, $2, $3, $4) ON CONFLICT (site, origin)"
-        " DO UPDATE SET signature = excluded.signature, job_id = excluded.job_id"
-    )
-    is_news = await transaction.execute(
-        f"{note} WHERE seen_files.signature <> excluded.signature"
-        " OR seen_files.job_id = excluded.job_id RETURNING job_id",
-        *(site, f"{arrival.seen_prefix}{arrival.origin}", arrival.signature, job_id),
-    )
-    for origin, signature in arrival.companions.items() if is_news else ():
-        await transaction.execute(note, site, arrival.seen_prefix + origin, signature, job_id)
-    return bool(is_news)
-
-
 def insertion(columns: Collection[str], rank: str) -> str:
     """The statement for a new job. The values of `columns` are its first parameters."""
     places = ", ".join(f"${number}" for number in range(1, len(columns) + 1))
@@ -253,10 +274,20 @@ def insertion(columns: Collection[str], rank: str) -> str:
 
 async def insert_job(transaction: Transaction, columns: dict[str, object], ranks: int = 1) -> Entry:
     """With the last of the next `ranks` ranks."""
+    return (await _insert_jobs(transaction, [(columns, ranks)]))[0]
+
+
+async def _insert_jobs(
+    transaction: Transaction, jobs: list[tuple[dict[str, object], int]]
+) -> list[Entry]:
     await transaction.lock("next rank")
-    rank = f"(SELECT COALESCE(max(rank), 0) + {ranks} FROM jobs)"
-    rows = await transaction.execute(
-        f"{insertion(columns, rank)} ON CONFLICT (id) DO UPDATE SET id = excluded.id RETURNING *",
-        *map(stored, columns.values()),
+    names = jobs[0][0].keys()
+    rank = f"(SELECT COALESCE(max(rank), 0) + ${len(names) + 1} FROM jobs)"
+    await transaction.execute_many(
+        f"{insertion(names, rank)} ON CONFLICT (id) DO NOTHING",
+        [[*map(stored, columns.values()), ranks] for columns, ranks in jobs],
     )
-    return Entry(**rows[0])
+    job_ids = [columns["id"] for columns, _ in jobs]
+    rows = await transaction.execute("SELECT * FROM jobs WHERE id = ANY($1)", job_ids)
+    entries = {row["id"]: Entry(**row) for row in rows}
+    return [entries[job_id] for job_id in job_ids]

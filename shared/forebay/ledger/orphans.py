@@ -9,33 +9,27 @@ import asyncio
 import json
 from datetime import timedelta
 
-from forebay.blobs import Snapshot
+from forebay.blobs import Snapshot, names_in
 from forebay.errors import OutageError
 from forebay.runtime import Runtime
 from forebay.store.database import Transaction
 
 GRACE = timedelta(days=1)
-NAMES_AT_ONCE = 500
 
 
-def names_in(snapshot: Snapshot) -> list[str]:
-    return [one.name for one in (snapshot, *snapshot.companions.values())]
-
-
-async def keep(runtime: Runtime, snapshot: Snapshot) -> None:
-    """Unless a job comes to name it, it is removed after a day."""
-    await note_kept(runtime, names_in(snapshot))
-    await asyncio.to_thread(runtime.blobs.keep, snapshot)
+async def keep(runtime: Runtime, *snapshots: Snapshot) -> None:
+    """Unless a job comes to name one, it is removed after a day."""
+    await note_kept(runtime, names_in(*snapshots))
+    await asyncio.to_thread(runtime.blobs.keep, *snapshots)
 
 
 async def note_kept(runtime: Runtime, names: list[str]) -> None:
-    for start in range(0, len(names), NAMES_AT_ONCE):
-        some = names[start : start + NAMES_AT_ONCE]
-        rows = ", ".join(f"(${number + 2}, $1, clock_timestamp())" for number in range(len(some)))
+    if names:
         await runtime.db.execute(
-            f"INSERT INTO newly_kept VALUES {rows}"
+            "INSERT INTO newly_kept SELECT value, $2, clock_timestamp()"
+            " FROM unnest(CAST($1 AS TEXT[])) AS listed (value) WHERE TRUE"
             " ON CONFLICT (name) DO UPDATE SET noted_at = excluded.noted_at",
-            *(runtime.blobs.site, *some),
+            *(names, runtime.blobs.site),
         )
 
 

@@ -44,6 +44,7 @@ _DIALECT = {
     r"CAST\(date_part\('epoch', ([\w.]+)\) \* 1e6 AS BIGINT\)": r"\1",
     r"\$(\d+)": r"?\1",
     r"= ANY\((\?\d+)\)": r"IN (SELECT value FROM json_each(\1))",
+    r"unnest\(CAST\((\?\d+) AS TEXT\[\]\)\) AS (\w+) \(value\)": r"json_each(\1) AS \2",
     r" FOR UPDATE": "",
     r"\bstring_agg\(": "group_concat(",
     r"\w+ GENERATED (ALWAYS|BY DEFAULT) AS IDENTITY PRIMARY KEY": (

@@ -45,7 +45,8 @@ def in_wire_types(rows: pl.DataFrame, columns: Sequence[MadeColumn]) -> pa.Table
 def _on_wire(cells: pl.Series, column: MadeColumn) -> pa.Array[Any]:
     sql = column.sql_type
     if sql.startswith("NUMERIC"):
-        return (column.type == "fixed" and _short_numerics(cells)) or _numerics(cells)
+        short = _short_numerics(cells) if column.type == "fixed" else None
+        return _numerics(cells) if short is None else short
     if sql == "TIME":
         cells = cells.to_physical() // 1000
     elif sql == "JSONB":
@@ -90,12 +91,7 @@ def _numerics(texts: pl.Series) -> pa.Array[Any]:
 
 def _short_numerics(texts: pl.Series) -> pa.Array[Any] | None:
     """The same by arithmetic, several times as fast. None unless all have at most 15 digits."""
-    text = pl.first()
-    after_point = text.str.len_bytes() - text.str.find(".", literal=True) - 1
-    parts = texts.to_frame().select(
-        number=text.cast(pl.Float64).fill_null(0), scale=after_point.fill_null(0)
-    )
-    numbers, scale = parts["number"].to_numpy(), parts["scale"].to_numpy().astype(np.int64)
+    numbers, scale = np.nan_to_num(texts.cast(pl.Float64).to_numpy()), _scales(texts)
     if scale.max(initial=0) > _MAX_FIXED_SCALE:
         return None
     exact = np.rint(np.abs(numbers) * _POWERS[scale])
@@ -113,8 +109,20 @@ def _short_numerics(texts: pl.Series) -> pa.Array[Any] | None:
     return _binary(texts, np.arange(len(texts) + 1) * (8 + 2 * count), words)
 
 
+def _scales(texts: pl.Series) -> Any:
+    """The digits after each point. A polars query a column would be most of a wide table's work."""
+    buffers: Any = texts.rechunk().to_arrow().buffers()
+    ends = np.frombuffer(buffers[1], np.int64)[1:]
+    points = np.flatnonzero(np.frombuffer(buffers[2], np.uint8) == ord("."))
+    scales, owners = np.zeros(len(texts), np.int64), np.searchsorted(ends, points, "right")
+    scales[owners] = ends[owners] - points - 1
+    return scales
+
+
 def _binary(texts: pl.Series, offsets: Any, words: Any) -> pa.Array[Any]:
-    is_valid = np.packbits(texts.is_not_null().to_numpy(), bitorder="little")
+    is_valid = None
+    if texts.has_nulls():
+        is_valid = np.packbits(texts.is_not_null().to_numpy(), bitorder="little")
     parts: list[Any] = [is_valid, offsets, words.view(np.uint8)]
-    buffers: Any = list(map(pa.py_buffer, parts))
+    buffers: Any = [None if part is None else pa.py_buffer(part) for part in parts]
     return pa.Array.from_buffers(pa.large_binary(), len(texts), buffers)

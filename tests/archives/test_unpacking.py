@@ -11,9 +11,9 @@ import pytest
 
 from forebay.archives.kinds import limits_for
 from forebay.archives.names import is_documentation, plain_path
+from forebay_parser.archives.request import UnpackRequest
 from forebay_parser.archives.streams import zstd
 from forebay_parser.archives.unpack import unpack
-from forebay_parser.request import UnpackRequest
 from tests.archives.packing import tar_header, tarred, zipped
 from tests.importers.test_jchat import HEAD, message
 

@@ -1,5 +1,6 @@
 """Brings an importer's rows into the shape that the later stages rely on."""
 
+import math
 from pathlib import PurePosixPath
 
 import polars as pl
@@ -8,6 +9,7 @@ from forebay.file_settings import MAX_NAME_LENGTH, UNIT_PREFIX
 from forebay.jobs import Kind
 from forebay.records import COLUMNS, NAME, SERIES_KINDS, TIME, TIMELESS
 from forebay.sdk import Batch, InputFile
+from forebay.sdk.rows import mostly_distinct
 from forebay_parser.translation.translator import Translator
 
 _OPTIONAL = {("comments", "platform"), ("geometries", "platform"), ("grids", "location")}
@@ -27,7 +29,8 @@ def _with_time(rows: pl.DataFrame) -> pl.DataFrame:
 def _sound(rows: pl.DataFrame, kind: Kind, file: InputFile) -> pl.DataFrame:
     """Whatever a plug-in gives, no NaN, infinity, minus zero or row without a time is stored."""
     for column in (column for column in rows if column.dtype.is_float()):
-        if not column.is_finite().all():
+        # Any NaN or infinity shows in the sum, which is quicker to ask for.
+        if not math.isfinite(column.sum()) and not column.is_finite().all():
             message = pl.lit("The number is infinite.")
             wrong = rows.filter(column.is_infinite())
             file.findings.errors(wrong, message, rule="number", field=column.name)
@@ -40,7 +43,7 @@ def _sound(rows: pl.DataFrame, kind: Kind, file: InputFile) -> pl.DataFrame:
         file.findings.errors(timeless, pl.lit("The row has no time."), rule="time", field="time")
     if kind == "readings":
         file.declared.missing += rows["value"].null_count()
-        return rows.drop_nulls("value")
+        return rows.drop_nulls("value") if rows["value"].has_nulls() else rows
     return _sound_grids(rows, file) if kind == "grids" else rows
 
 
@@ -59,11 +62,9 @@ def _sound_grids(rows: pl.DataFrame, file: InputFile) -> pl.DataFrame:
 
 def _typed(rows: pl.DataFrame, kind: Kind) -> pl.DataFrame:
     """The columns that hold anything, in the kind's order and types."""
-    return rows.select(
-        rows[name].cast(dtype)
-        for name, dtype in COLUMNS[kind].items()
-        if name in rows.columns and rows[name].null_count() < rows.height
-    )
+    given = {column.name: column for column in rows if column.count()}
+    types = COLUMNS[kind]
+    return pl.DataFrame([given[name].cast(types[name]) for name in types if name in given])
 
 
 def conformed(
@@ -110,7 +111,8 @@ def _with_given_units(rows: pl.DataFrame, settings: dict[str, str]) -> pl.DataFr
 
 def _check_names(rows: pl.DataFrame, file: InputFile) -> None:
     for name in (name for name, kind in rows.schema.items() if kind == NAME and name != "meaning"):
-        too_long = [text for text in rows[name].unique() if text and len(text) > MAX_NAME_LENGTH]
+        texts = mostly_distinct(rows[name]).to_list()
+        too_long = [text for text in texts if text and len(text) > MAX_NAME_LENGTH]
         if too_long:
             message = pl.lit(f"The {name} is longer than {MAX_NAME_LENGTH} characters.")
             wrong = rows.filter(pl.col(name).cast(pl.String).is_in(too_long)).unique("line")

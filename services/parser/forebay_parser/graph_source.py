@@ -5,11 +5,12 @@ import shutil
 import tempfile
 from collections import Counter
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import polars as pl
 
+from forebay.background import OneBehind
 from forebay.batches import write_batches
 from forebay.blobs import Blobs
 from forebay.errors import FileError, WordedCrashError
@@ -63,7 +64,8 @@ def parse_graph(request: Request, on_progress: Callable[[float], None]) -> Parse
             source.data_release_version = listing.version
             manifest.importers = {plugin.__name__: "basic"}
             manifest.inputs = {"recipe": recipe_of(source, request.plugins)}
-            _run(source, around, listing, _Batches(request, source, around, manifest))
+            with OneBehind() as storing:
+                _run(source, around, listing, _Batches(request, source, around, manifest, storing))
     manifest.release = _release(source, listing)
     return Parsed(manifest=manifest, remarks=around.findings.remarks())
 
@@ -100,7 +102,6 @@ def _run(source: Source, around: Surroundings, listing: Listing, batches: "_Batc
     else:
         batches.finish()
     finally:
-        batches.thread.shutdown()
         gc.unfreeze()
 
 
@@ -108,27 +109,28 @@ class _Batches:
     """Each batch is worked on while the source adds the next."""
 
     def __init__(
-        self, request: Request, source: Source, around: Surroundings, manifest: Manifest
+        self,
+        request: Request,
+        source: Source,
+        around: Surroundings,
+        manifest: Manifest,
+        storing: OneBehind,
     ) -> None:
-        self.thread = ThreadPoolExecutor(1)
         self._request, self._source, self._around = request, source, around
         self._manifest = manifest
         self._findings = Findings()
-        self._storing: Future[None] | None = None
+        self._storing = storing
         self._counts: Counter[str] = Counter()
         self._first: dict[str, tuple[str | None, int | None, str]] = {}
 
     def take(self, triples: list[Added], places: dict[int, Spot]) -> None:
         prefixes = _prefixes(self._source)
         rows = as_columns(triples, list(prefixes))
-        if self._storing:
-            self._storing.result()
-        self._storing = self.thread.submit(self._store, rows, places, prefixes)
+        self._storing.do(partial(self._store, rows, places, prefixes), rows.estimated_size())
         self._around.show_life()
 
     def finish(self) -> None:
-        if self._storing:
-            self._storing.result()
+        self._storing.wait()
         for rule, (file, line, example) in self._first.items():
             message = _WARNINGS[rule].format(count=self._counts[rule], example=example)
             self._findings.warn(f"{file}: {message}" if file else message, rule=rule, line=line)

@@ -1,15 +1,17 @@
 """Runs a file's importers and stores their batches. This is what a worker process does."""
 
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 
 import polars as pl
 
+from forebay.background import OneBehind
 from forebay.batches import write_batches, write_frame
 from forebay.blobs import Blobs
 from forebay.clearance import DEFAULT_PRIVACY
 from forebay.errors import FileError
-from forebay.manifest import BatchFile, Manifest
+from forebay.jobs import Kind
+from forebay.manifest import Manifest
 from forebay.processes.source_requests import SOURCE_SETTING
 from forebay.sdk import Batch, ColumnImporter, InputFile
 from forebay.sdk.splitting import check_first_lines
@@ -103,7 +105,6 @@ def _run(
     blobs: Blobs,
     manifest: Manifest,
 ) -> None:
-    writing: Future[list[BatchFile]] | None = None
     trace = Trace(range(1, 2**30), importer.name) if importer.stores_extractions else None
     file.findings.trace, batches_before = trace, len(manifest.batches)
     manifest.claimed_privacies.append(importer.privacy or DEFAULT_PRIVACY)
@@ -113,8 +114,10 @@ def _run(
             rows = pl.DataFrame(spans, schema=_EXTRACTION, orient="row")
             manifest.extractions.append(write_frame(blobs, job_id, rows))
 
-    # Each batch is written while the next is read.
-    with ThreadPoolExecutor(1) as background:
+    def store(kind: Kind, rows: pl.DataFrame) -> None:
+        manifest.batches += write_batches(blobs, job_id, kind, importer.name, rows)
+
+    with OneBehind() as storing:
         for batch in importer.read(file):
             store_spans()
             if "privacy" in batch.rows.columns:
@@ -123,11 +126,7 @@ def _run(
             # After an error the rest is read only to list further errors.
             if batch.rows.height and not file.findings.error_count:
                 rows = shaped(batch)
-                manifest.batches += writing.result() if writing else []
-                writing = background.submit(
-                    write_batches, blobs, job_id, batch.kind, importer.name, rows
-                )
-        manifest.batches += writing.result() if writing else []
+                storing.do(partial(store, batch.kind, rows), rows.estimated_size())
     store_spans()
     if len(manifest.batches) > batches_before:
         manifest.privacies.append(importer.privacy)

@@ -4,10 +4,8 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
-from forebay.archives.kinds import Limits
 from forebay.catalogue.model import Catalogue, SentCatalogue
-from forebay.jobs import Archive, Remarks
-from forebay.ledger.members import NewMember
+from forebay.jobs import Remarks
 from forebay.manifest import Manifest
 
 
@@ -37,23 +35,6 @@ class LessonRequest(FileRequest):
     save_as: str | None
     #: An empty folder.
     scratch: Path
-
-
-class UnpackRequest(FileRequest):
-    #: A folder to make and fill.
-    staging: Path
-    limits: Limits
-    include: list[str]
-    exclude: list[str]
-    companion_rules: list[dict[str, list[str]]]
-
-
-class Unpacked(BaseModel):
-    is_archive: bool = True
-    #: None if it is refused.
-    archive: Archive | None = None
-    members: list[NewMember] = Field(default_factory=list)
-    remarks: Remarks = Field(default_factory=Remarks)
 
 
 class Parsed(BaseModel):

@@ -20,9 +20,10 @@ from forebay.processes.pool import Pool, Result
 from forebay.runtime import Runtime, through_outages
 from forebay.worker import Stage, serve
 from forebay_parser.archives import opening
+from forebay_parser.archives.request import Unpacked, UnpackRequest
 from forebay_parser.companion_remarks import with_companion_remarks
 from forebay_parser.kept_file import kept_file
-from forebay_parser.request import Parsed, Request, Unpacked, UnpackRequest
+from forebay_parser.request import Parsed, Request
 
 PROGRESS_SECONDS = 0.5
 

@@ -16,6 +16,11 @@ MISSING_WORDS = ("NaN", "NA", "N/A", "#N/A", "NULL")
 LIKELY_CODES = (-999, -999.9, -999.99, -999.999, -9999, -9999.9, -9999.99, -99999, -6999, -7999)
 
 
+def all_false(length: int) -> pl.Series:
+    """`pl.repeat` runs a query, which takes ten times as long for a small file."""
+    return pl.Series([False]).new_from_index(0, length)
+
+
 @dataclass(frozen=True)
 class Codes:
     words: frozenset[str]
@@ -39,7 +44,7 @@ class Codes:
 
     def found(self, texts: pl.Series, values: pl.Series) -> pl.Series:
         """Which cells hold a code. `values` is null where a text is no number."""
-        found = pl.repeat(False, values.len(), eager=True)
+        found = all_false(values.len())
         for number in self.numbers:
             found |= values.eq_missing(number)
         for least, most in self.ranges:

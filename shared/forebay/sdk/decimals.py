@@ -1,6 +1,8 @@
 """Reads numbers as people write them, with a decimal point or comma and marks between thousands."""
 
+import math
 from collections.abc import Callable, Iterable
+from functools import cache
 
 import polars as pl
 
@@ -11,6 +13,7 @@ _TEXT = pl.col("text")
 _SPACES = " '\u00a0\u202f\u2019"
 _ENOUGH_PROOF = 1000
 _MARKED = f"^[-+\u2212]?[0-9{_SPACES}]*[.,][0-9{_SPACES}.,]*([eE][-+]?[0-9]+)?$"
+_ONLY_BY_POINT = r"^[-+]?0?\.|\.([0-9]{0,2}|[0-9]{4,})$"
 
 
 class Decimals:
@@ -37,7 +40,7 @@ class Decimals:
 
     def read(self, texts: pl.Series) -> pl.Series:
         """Null for a text that is not a finite number."""
-        values = texts.to_frame("text").select(finite(_TEXT)).to_series()
+        values = _finite(texts)
         if self.mark is None and (marked := self._marked(texts)).len():
             given = self._sheet.file.setting("decimal")
             self.mark = given or _proven(marked.head(_ENOUGH_PROOF)) or self._mark_of_whole_file()
@@ -86,6 +89,9 @@ class Decimals:
 
 def _proven(marked: pl.Series) -> str | None:
     """The mark that reads more of the texts. Those that it cannot read become errors."""
+    # Beside decimal commas a point is followed by three digits, and no leading zero is before it.
+    if not _finite(marked).has_nulls() and marked.str.contains(_ONLY_BY_POINT).any():
+        return "point"
     by_point, by_comma = (_spelt(marked, mark).is_not_null() for mark in ("point", "comma"))
     if (by_point == by_comma).all():
         return None
@@ -93,6 +99,18 @@ def _proven(marked: pl.Series) -> str | None:
 
 
 def _spelt(texts: pl.Series, mark: str, thousands: bool = True) -> pl.Series:
+    return _finite(texts.to_frame("text").select(text=_plain(mark, thousands)).to_series())
+
+
+def _finite(texts: pl.Series) -> pl.Series:
+    values = texts.cast(pl.Float64, strict=False).alias("text")
+    # Any NaN or infinity shows in the sum.
+    return values if math.isfinite(values.sum()) else values.to_frame().select(finite(_TEXT))[:, 0]
+
+
+@cache
+def _plain(mark: str, thousands: bool) -> pl.Expr:
+    """The text as a program would spell its number."""
     decimal, other = (",", ".") if mark == "comma" else (".", ",")
     between = f"[{other}{_SPACES}]"
     is_grouped = _TEXT.str.contains(
@@ -101,5 +119,4 @@ def _spelt(texts: pl.Series, mark: str, thousands: bool = True) -> pl.Series:
     plain: pl.Expr = pl.when(~_TEXT.str.contains(other, literal=True)).then(_TEXT)
     if thousands:
         plain = pl.when(is_grouped).then(_TEXT.str.replace_all(between, "")).otherwise(plain)
-    plain = plain.str.replace_many([decimal, "\u2212"], [".", "-"])
-    return texts.to_frame("text").select(text=plain).select(finite(_TEXT)).to_series()
+    return plain.str.replace_many([decimal, "\u2212"], [".", "-"])

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import lru_cache
 
 import polars as pl
 
-from forebay.sdk.rows import Field, Rows, cell
+from forebay.sdk.rows import Field, Rows, cell, mostly_distinct
 
 
 def finite(text: pl.Expr) -> pl.Expr:
@@ -52,6 +53,7 @@ def longitude(first_column: int) -> Field:
     return _degrees_minutes_seconds("longitude", first_column, 180, "E", "W")
 
 
+@lru_cache
 def name(field: str, column: int) -> Field:
     """A name that is not empty, with its accents in one spelling whatever system wrote them."""
     value = _names(cell(column), lambda text: text)
@@ -108,11 +110,12 @@ def rest_of_line(field: str, first_column: int, rows: Rows | None = None) -> Fie
 def _names(cells: pl.Expr, extract: Callable[[pl.Expr], pl.Expr]) -> pl.Expr:
     text = extract(pl.col("text")).str.normalize("NFC")
     tidied = pl.when(text.str.contains(r"^\P{Cc}+$")).then(text)
+    is_tidy = (tidied == pl.col("text")).all(ignore_nulls=False)
 
     def tidy(names: pl.Series) -> pl.Series:
         # Names repeat, and most need nothing done, so the distinct ones are tried first.
-        distinct = names.unique().cast(pl.String).to_frame("text")
-        if distinct.select((tidied == pl.col("text")).all(ignore_nulls=False)).item():
+        distinct = mostly_distinct(names).cast(pl.String).to_frame("text")
+        if distinct.select_seq(is_tidy).item():
             return names
         texts = names.cast(pl.String).to_frame("text")
         return texts.select(tidied.cast(pl.Categorical)).to_series()

@@ -30,6 +30,8 @@ CHUNKS_AT_ONCE = min(os.cpu_count() or 1, 4)
 SEARCH_BYTES = 64 << 10
 MAX_LINE_CHARACTERS = 16 << 20
 
+_NO_CATALOGUE = Catalogue.model_construct()
+
 ENCODING_REMEDY = (
     "If the file is sound, name its encoding in the setting 'encoding' (cp1252, utf-16)."
 )
@@ -54,7 +56,7 @@ class InputFile:
         #: What the rows depend on besides the bytes. Equal bytes and equal inputs are a duplicate.
         self.inputs: dict[str, str] = {}
         self.declared = Declarations()
-        self.catalogue = Catalogue.model_construct()
+        self.catalogue = _NO_CATALOGUE
         #: A format that declares its own encoding sets this.
         self.encoding = settings.get("encoding", "utf-8")
         self._settings = settings
@@ -200,6 +202,10 @@ class InputFile:
 
 def split_lines(block: bytes) -> pl.Series:
     """The lines of UTF-8 text whose line ends are LF."""
+    if len(block) < SEARCH_BYTES and b"\r" not in block:
+        # polars' reader takes longer to start than this does in all.
+        texts = block.decode().split("\n")
+        return pl.Series("text", texts if texts[-1] else texts[:-1], pl.String)
     # polars would take a block that starts like a zlib stream ("x^") for one.
     return pl.read_lines(b"\n" + block, name="text").to_series()[1:]
 

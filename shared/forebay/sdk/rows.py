@@ -12,6 +12,7 @@ from forebay.records import Batch
 
 MAX_QUOTED_CHARACTERS = 80
 MANY_ROWS = 10_000
+FEW_NAMES = 500
 
 
 def cell(column: int) -> pl.Expr:
@@ -21,8 +22,14 @@ def cell(column: int) -> pl.Expr:
 
 def selected(frame: pl.DataFrame, *columns: str | pl.Expr) -> pl.DataFrame:
     """Only the streaming engine shares rows out among the cores, but it is slow to start."""
-    query = frame.lazy().select(columns)
-    return query.collect(engine="streaming" if frame.height > MANY_ROWS else "in-memory")
+    if frame.height > MANY_ROWS:
+        return frame.lazy().select(columns).collect(engine="streaming")
+    return frame.select(columns)
+
+
+def mostly_distinct(names: pl.Series) -> pl.Series:
+    """Each name at least once. A few are sooner looked through than made distinct."""
+    return names.unique() if names.len() > FEW_NAMES else names
 
 
 def quoted(text: pl.Expr) -> pl.Expr:
@@ -130,7 +137,7 @@ class Rows:
         values = self.read(**fields)
         if not values["sound"].all():
             values = values.filter("sound")
-        return Batch(kind, values.drop("sound", *(key for key in fields if key.startswith("_"))))
+        return Batch(kind, values[["line", *(key for key in fields if not key.startswith("_"))]])
 
     def _report(self, field: Field, texts: pl.DataFrame, wrong: pl.Series) -> pl.Series:
         if field.missing is not None:

@@ -97,8 +97,7 @@ def text_sheet(file: InputFile, separator: str, head_records: int = HEAD_RECORDS
 
     def split(first_line: int, findings: Findings) -> Iterator[Rows]:
         chunks: Iterator[pl.DataFrame] = (
-            lines if lines["line"][0] >= first_line else lines.filter(pl.col("line") >= first_line)
-            for lines in file.lines()
+            lines.slice(int((lines["line"] < first_line).sum())) for lines in file.lines()
         )
         if is_long:
             shortened = pl.col("text").str.replace_all(separator, sign, literal=True)
@@ -129,8 +128,10 @@ def _records(texts: list[str], separator: str) -> Iterator[Record]:
         if separator != WHITESPACE and '"' in texts[start]:
             cells, end = read_record(texts, start, separator)
         if cells is None:
-            words = texts[start].split(None if separator == WHITESPACE else separator)
-            cells, end = [word.replace('"', "") for word in words], start + 1
-        if any(cells := [text.strip() for text in cells]):
+            cells = texts[start].split(None if separator == WHITESPACE else separator)
+            end = start + 1
+            if '"' in texts[start]:
+                cells = [word.replace('"', "") for word in cells]
+        if any(cells := list(map(str.strip, cells))):
             yield Record(start + 1, cells)
         start = end

@@ -19,6 +19,7 @@ MAX_RECORD_LINES = 100_000
 
 _TEXT = pl.col("text")
 _WORD = r'"[^"]*"\S*|\S+'
+_SPACES = " \t\n\v\f\r"
 _UNCLOSED = "A quote that opens on this line is not closed, or text follows its closing quote."
 
 csv.field_size_limit(2 * MAX_LINE_CHARACTERS)
@@ -28,13 +29,13 @@ def split_words(lines: pl.DataFrame, findings: Findings) -> Rows:
     """Split at runs of spaces and tabs, but not inside double quotes. Blank lines are left out."""
     _check_count(lines, _TEXT.str.count_matches(_WORD), MAX_WORDS, "words")
     # Most files need no regular expression, which takes four times as long.
-    whole = f" {lines['text'].str.join(' ').item()} "
-    if any(sign in whole for sign in '\t"\u00a0'):
+    if lines["text"].str.contains('[\t"\u00a0]').any():
         frame = _with_cells(lines, _TEXT.str.extract_all(_WORD))
-    elif pl.Series([whole]).str.contains("  ", literal=True).item():
-        frame = _with_cells(lines, _TEXT.str.split(" ").list.filter(pl.element() != ""))
     else:
-        return Rows(_with_cells(lines, _TEXT.str.split(" ")), findings, padded=False)
+        frame = _with_cells(lines, _TEXT.str.split(" "))
+        if not (frame["cells"].explode(empty_as_null=False) == "").any():
+            return Rows(frame, findings, padded=False)
+        frame = _with_cells(frame, pl.col("cells").list.filter(pl.element() != ""))
     frame = frame.filter(pl.col("cells").list.len() > 0)
     return Rows(frame, findings, padded=False)
 
@@ -50,19 +51,20 @@ def split_delimited(
     for lines in chunks:
         if unfinished is not None:
             lines, unfinished = pl.concat([unfinished, lines]), None
-        joint = separator
-        if lines["text"].str.contains('"', literal=True).any():
+        joint, whole = separator, lines["text"].str.join(separator).item()
+        is_padded = not whole.isascii() or any(s in whole for s in _SPACES if s != separator)
+        if '"' in whole:
             hard = lines.select(is_simple.not_().arg_true()).to_series().to_list()
             if hard:
                 lines, unfinished = _unquote(lines, hard, separator, findings)
-                joint = CELL_END
+                joint, is_padded = CELL_END, True
             else:
                 lines = lines.with_columns(_TEXT.str.replace_all('"', "", literal=True))
         has_text = lines["text"].str.contains(f"[^\\s\\x00{between}]")
         if has_text.any():
             lines = lines if has_text.all() else lines.filter(has_text)
             _check_count(lines, _TEXT.str.count_matches(joint, literal=True) + 1, MAX_FIELDS)
-            yield Rows(_with_cells(lines, _TEXT.str.split(joint)), findings)
+            yield Rows(_with_cells(lines, _TEXT.str.split(joint)), findings, is_padded)
     if unfinished is not None:
         findings.error(_UNCLOSED, rule="quote", line=unfinished["line"][0])
 

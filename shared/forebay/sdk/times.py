@@ -1,6 +1,7 @@
 """Dates and times of day, as files spell them."""
 
 import re
+from functools import cache
 
 import polars as pl
 
@@ -113,16 +114,22 @@ def _parse_exactly(text: pl.Expr, layout: str) -> pl.Expr:
 
 def _parse_like_first(texts: pl.Series, order: str | None) -> pl.DataFrame:
     """Read the texts that are spelt like the first, if that is regular. It is 20 times faster."""
-    clock, offset = pl.lit(None, pl.Datetime("us")), pl.lit(None, pl.Int64)
+    layout = None
     match = _REGULAR.fullmatch(texts[0]) if texts.len() else None
     if match and (match[1][:4].isdigit() or order in ("dmy", "mdy")):
         date, gap, seconds, zulu = match.groups()
         parts = "Ymd" if date[:4].isdigit() else "dmY" if order == "dmy" else "mdY"
         mark = date.strip("0123456789")[0]
         layout = f"%{parts[0]}{mark}%{parts[1]}{mark}%{parts[2]}{gap}%H:%M{':%S' * bool(seconds)}"
-        clock = _parse_exactly(pl.col("text"), layout + zulu)
-        offset = pl.lit(0, pl.Int64) if zulu else offset
-    return texts.to_frame("text").with_columns(clock=clock, offset=offset).drop("text")
+        layout += zulu
+    return texts.to_frame("text").with_columns_seq(_stamp_columns(layout))[["clock", "offset"]]
+
+
+@cache
+def _stamp_columns(layout: str | None) -> tuple[pl.Expr, pl.Expr]:
+    clock = _parse_exactly(pl.col("text"), layout) if layout else pl.lit(None, pl.Datetime("us"))
+    offset = pl.lit(0 if layout and layout.endswith("Z") else None, pl.Int64)
+    return clock.alias("clock"), offset.alias("offset")
 
 
 def _parse_any(texts: pl.DataFrame, order: str | None) -> pl.DataFrame:

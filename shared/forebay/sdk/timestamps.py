@@ -14,6 +14,8 @@ from forebay.sdk.time_patterns import parse_by_pattern
 from forebay.sdk.times import DATE_ORDERS, UNORDERED_DATE, parse_stamps
 
 _CLOCK, _OFFSET = pl.col("clock"), pl.col("offset")
+_TIME_BY_OFFSET = (_CLOCK - pl.duration(seconds=_OFFSET)).dt.replace_time_zone("UTC")
+_IS_LOCAL = _CLOCK.is_not_null() & _OFFSET.is_null()
 _BARE_NUMBER = (
     "is a bare number, not a date; save the column as dates, or give a format whose date is "
     "serial, epoch or a pattern"
@@ -65,9 +67,8 @@ class Timestamps:
         """The `time` field of these rows."""
         stamps = self._stamps(rows)
         problem = self._unreadable()
-        time = (_CLOCK - pl.duration(seconds=_OFFSET)).dt.replace_time_zone("UTC")
-        is_local = _CLOCK.is_not_null() & _OFFSET.is_null()
-        if stamps["offset"].has_nulls() and stamps.select(is_local.any()).item():
+        time = _TIME_BY_OFFSET
+        if stamps["offset"].has_nulls() and stamps.select(_IS_LOCAL.any()).item():
             for zone, within in self._by_zone(stamps):
                 within = self._localised(within, zone)
                 time = pl.coalesce(time, pl.lit(within["local"]))
@@ -99,7 +100,7 @@ class Timestamps:
     def _stamps(self, rows: Rows) -> pl.DataFrame:
         texts = self._texts(rows)
         # In a table of many series, rows in a run share their stamp.
-        starts_run = texts.ne_missing(texts.shift(1))
+        starts_run = pl.Series([True]).append(texts[1:] != texts[:-1]).head(texts.len())
         stamps = self._parsed(texts.filter(starts_run))
         if self._delay:
             stamps = stamps.with_columns(_CLOCK + self._delay)
@@ -164,7 +165,7 @@ class Timestamps:
             names = [rows.text(column) for column in self._series]
             series = pl.concat_str(pl.lit(""), *names, separator="\0").alias("series")
             clocks = self._stamps(rows).hstack([rows.frame.with_columns(series)["series"]])
-            yield clocks.filter(_CLOCK.is_not_null(), _OFFSET.is_null())
+            yield clocks.filter(_IS_LOCAL)
 
     def _unreadable(self) -> pl.Expr:
         if self._pattern:

@@ -17,7 +17,7 @@ class Twins:
     def note(self, rows: pl.DataFrame, has_value: pl.Series) -> None:
         """`has_value` has an entry for each value cell of the rows, in file order."""
         width = has_value.len() // rows.height
-        rows = rows.select(name for name in ("line", "time", *SERIES_NAMES) if name in rows)
+        rows = rows[[name for name in ("line", "time", *SERIES_NAMES) if name in rows]]
         if self._last:
             rows = pl.concat([self._last[0], rows], how="diagonal")
             has_value = pl.concat([self._last[1], has_value])

@@ -3,13 +3,13 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import polars as pl
 
 from forebay.jobs import MAX_FINDINGS
 from forebay.records import Batch
-from forebay.sdk.codes import TRACE, Codes
+from forebay.sdk.codes import TRACE, Codes, all_false
 from forebay.sdk.decimals import Decimals
 from forebay.sdk.rows import Field, Rows, quoted
 from forebay.sdk.sheets import Body
@@ -80,6 +80,12 @@ class ValueColumns:
         self._missing_counts: Counter[int] = Counter()
         self._missing_count = 0
         self._twins = Twins()
+        #: What the columns give their readings, by slot.
+        self._names = {
+            key: pl.Series(names, dtype=pl.Categorical)
+            for key in _NAMES
+            if (names := [getattr(each, key) for each in self._columns]).count(None) < len(names)
+        }
         self._numeric = {slot for slot, each in enumerate(self._columns) if each.is_numeric}
         #: The first word of each column in which no number has been seen yet.
         self._first_words: dict[int, pl.DataFrame] = {}
@@ -100,14 +106,13 @@ class ValueColumns:
         readings = shared.drop("sound")
         if len(self._columns) != 1 or cells.height != readings.height:
             readings = readings[cells["row"]]
-        for key in _NAMES:
-            names = pl.Series([getattr(each, key) for each in self._columns], dtype=pl.Categorical)
-            if names.count():
-                of_column = pl.lit(names.gather(cells["slot"]))
-                name = pl.coalesce(key, of_column) if key in fields else of_column
-                readings = readings.with_columns(name.alias(key))
+        for key, names in self._names.items():
+            of_column = pl.lit(names.gather(cells["slot"]))
+            name = pl.coalesce(key, of_column) if key in fields else of_column
+            readings = readings.with_columns(name.alias(key))
         self.reading_count += cells.height
-        return Batch("readings", readings.with_columns(cells.drop("row", "slot", "text")))
+        own = [column for column in cells if column.name not in ("row", "slot", "text")]
+        return Batch("readings", readings.with_columns(own))
 
     def numbers(self, rows: Rows) -> pl.DataFrame:
         """Each cell's `row`, `slot`, `text`, `value` (null if it has none) and perhaps `reason`."""
@@ -120,7 +125,7 @@ class ValueColumns:
             cells = cells.with_columns(value=value, reason=pl.when(is_trace).then(pl.lit(TRACE)))
         if is_missing.any():
             cells = cells.with_columns(value=pl.when(~is_missing).then(_VALUE))
-        self._check(cells.select("row", "slot", "text", "value"), is_missing, rows.frame["line"])
+        self._check(cells[["row", "slot", "text", "value"]], is_missing, rows.frame["line"])
         return cells
 
     def warn_of_passed_over(self, others: dict[int, str]) -> None:
@@ -148,7 +153,7 @@ class ValueColumns:
 
     def _found(self, slots_by_codes: dict[Codes, list[int]], cells: pl.DataFrame) -> pl.Series:
         """Which cells hold one of their own column's codes."""
-        found = pl.repeat(False, cells.height, eager=True)
+        found = all_false(cells.height)
         for codes, slots in slots_by_codes.items():
             if len(slots) == len(self._columns):
                 return codes.found(cells["text"], cells["value"])
@@ -201,7 +206,11 @@ class ValueColumns:
         return (self._cells(rows)["text"] for rows in self._body.look_ahead())
 
     def _check(self, cells: pl.DataFrame, is_missing: pl.Series, lines: pl.Series) -> None:
-        suspects = cells.filter(_VALUE.is_in(self._suspect)) if self._suspect else cells.clear()
+        # Such codes lie far out, so most files show by their range alone that they have none.
+        values = cells["value"]
+        least, most = cast(float, values.min()), cast(float, values.max())
+        codes = [code for code in self._suspect if values.count() and least <= code <= most]
+        suspects = cells.filter(_VALUE.is_in(codes)) if codes else cells.clear()
         if suspects.height and (found := suspects.filter(_SLOT.is_in(self._unsure))).height:
             row, _, text, value = found.row(0)
             question = (
@@ -210,7 +219,7 @@ class ValueColumns:
             )
             self._findings.ask("missing", question, f"{value:g}")
             self._suspect = []
-        is_word = cells["value"].is_null() & ~is_missing
+        is_word = values.is_null() & ~is_missing
         words = cells.filter(is_word) if is_word.any() else cells.clear()
         if len(self._numeric) < len(self._columns):
             self._numeric.update(cells["slot"].filter(cells["value"].is_not_null()).unique())

@@ -13,7 +13,7 @@ from forebay.errors import FileError
 from forebay.folders import DEFAULT_INI
 from forebay.name_patterns import IGNORED, matcher
 from forebay.tables.patterns import matches
-from forebay_parser.request import UnpackRequest
+from forebay_parser.archives.request import UnpackRequest
 
 
 class Choice:

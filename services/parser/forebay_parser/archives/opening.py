@@ -15,7 +15,8 @@ from forebay.ledger.members import receive_members
 from forebay.ledger.queries import find_entry
 from forebay.runtime import Runtime
 from forebay.sweep import Sweep
-from forebay_parser.request import Request, Unpacked, UnpackRequest
+from forebay_parser.archives.request import Unpacked, UnpackRequest
+from forebay_parser.request import Request
 
 MODULE = "forebay_parser.archives.unpack"
 

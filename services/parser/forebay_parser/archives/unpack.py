@@ -13,8 +13,8 @@ from forebay_parser.archives.budget import Budget
 from forebay_parser.archives.choosing import Choice
 from forebay_parser.archives.containers import kind_to_open
 from forebay_parser.archives.nest import Leaf, Nest
+from forebay_parser.archives.request import Unpacked, UnpackRequest
 from forebay_parser.archives.streams import blocks_of
-from forebay_parser.request import Unpacked, UnpackRequest
 
 
 def unpack(request: UnpackRequest, on_progress: Callable[[float], None]) -> Unpacked:

@@ -2,12 +2,12 @@
 
 import importlib
 import pkgutil
-from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cache
+from functools import cache, partial
 from types import ModuleType
 
 import polars as pl
 
+from forebay.background import OneBehind
 from forebay.errors import FileError
 from forebay.manifest import Manifest
 from forebay.sdk import InputFile
@@ -83,16 +83,12 @@ def _loaded(
         table.rows += chunk.height
 
     # Each chunk is judged and written while the next is read.
-    keeping: Future[None] | None = None
-    with ThreadPoolExecutor(1) as background:
+    with OneBehind() as keeping:
         for chunk in raw.chunks:
-            if keeping:
-                keeping.result()
+            keeping.wait()
             note_titles()
             if chunk.height:
-                keeping = background.submit(keep, chunk, dict(raw.types))
-    if keeping:
-        keeping.result()
+                keeping.do(partial(keep, chunk, dict(raw.types)), chunk.estimated_size())
     note_titles()
 
     table.columns = inference.columns(raw.titles, raw.types)

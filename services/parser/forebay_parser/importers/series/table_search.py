@@ -51,7 +51,7 @@ class TableSearch:
 
     def _in_text(self, find: Finder, separators: str) -> list[Header]:
         """The table as the separator that suits it best splits it."""
-        file = self._file
-        present = [each for each in separators if any(each in line for line in file.head)]
+        file, head = self._file, "".join(self._file.head)
+        present = [each for each in separators if each in head]
         headers = [header for each in present if (header := find(text_sheet(file, each)))]
         return sorted(headers, key=lambda each: (not each.fits, -len(each.titles.cells)))[:1]

@@ -28,11 +28,12 @@ class Signature(NamedTuple):
     words: tuple[str, ...]
 
     def line(self, file: InputFile) -> int | None:
+        words = [re.compile(word, re.IGNORECASE) for word in self.words]
         numbered = ((line, text) for line, text in enumerate(file.head, 1) if text.strip())
         for rank, (line, text) in enumerate(islice(numbered, _LINES_SEARCHED)):
             if not rank and re.match(f"(?i){_BEFORE_A_TITLE}(?:{self.start})", text):
                 return line
-            if all(re.search(word, text, re.IGNORECASE) for word in self.words):
+            if all(word.search(text) for word in words):
                 return line
         return None
 

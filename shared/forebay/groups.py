@@ -18,11 +18,6 @@ MAX_JOBS = 64
 AIMED_SECONDS, HOLD_SECONDS = 0.3, 0.75
 
 
-def jobs_next_time(jobs_done: int, seconds: float) -> int:
-    """So that slow jobs are shared among all workers, however small their files are."""
-    return max(1, min(MAX_JOBS, int(AIMED_SECONDS * jobs_done / max(seconds, 1e-6))))
-
-
 class Group:
     """The jobs of one claim. A large one is a group by itself."""
 
@@ -32,14 +27,25 @@ class Group:
         self._entries = {entry.id: entry for entry in entries}
         self._unannounced: dict[str, Status] = {}
         self.not_begun = deque(entries)
-        self.done = 0
+        self._done = 0
+        #: Spent on jobs that were done one by one.
+        self.seconds_alone = 0.0
         for entry in entries:
             _log(entry, "began")
+
+    @property
+    def jobs_next_time(self) -> int:
+        """So that slow jobs are shared among all workers, however small their files are.
+
+        At least two, or a stage would never find that they are quick together.
+        """
+        in_time = AIMED_SECONDS * self._done / max(self.seconds_alone, 1e-6)
+        return max(2, min(MAX_JOBS, int(in_time)))
 
     def left_at(self, statuses: Mapping[str, Status | None]) -> None:
         """None is for a job that is not ours to announce."""
         self.not_begun = deque(one for one in self.not_begun if one.id not in statuses)
-        self.done += len(statuses)
+        self._done += len(statuses)
         for job_id, status in statuses.items():
             _log(self._entries[job_id], "ended")
             if status:

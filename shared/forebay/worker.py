@@ -10,7 +10,7 @@ from functools import partial
 
 from forebay.backlog import HeadStart
 from forebay.errors import OutageError, SetupError
-from forebay.groups import HOLD_SECONDS, MAX_JOBS, SMALL_BYTES, Group, jobs_next_time
+from forebay.groups import HOLD_SECONDS, MAX_JOBS, SMALL_BYTES, Group
 from forebay.jobs import Remarks, Status
 from forebay.ledger.claims import (
     ClaimLostError,
@@ -94,7 +94,7 @@ async def serve(stage: Stage) -> None:
 
     async def work_on(entries: list[Entry], token: str) -> None:
         nonlocal most
-        group, started = Group(runtime, entries, stage.waiting), time.monotonic()
+        group = Group(runtime, entries, stage.waiting)
         try:
             await _work_through(stage, group)
         except asyncio.CancelledError:
@@ -103,7 +103,7 @@ async def serve(stage: Stage) -> None:
                     await give_back(runtime.db, entries, stage.waiting)
             raise
         finally:
-            most = jobs_next_time(group.done, time.monotonic() - started)
+            most = group.jobs_next_time
             tokens.remove(token)
             free_workers.release()
         await group.let_go()
@@ -129,8 +129,9 @@ async def serve(stage: Stage) -> None:
 async def _work_through(stage: Stage, group: Group) -> None:
     async def one_by_one() -> None:
         while group.not_begun:
-            entry = group.not_begun.popleft()
+            entry, started = group.not_begun.popleft(), time.monotonic()
             group.left_at({entry.id: await _attempt(stage, entry)})
+            group.seconds_alone += time.monotonic() - started
 
     if len(group.not_begun) == 1:
         await one_by_one()

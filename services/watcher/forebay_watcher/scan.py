@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from forebay.archives.names import is_documentation, may_hold
 from forebay.companions import CompanionRules
@@ -14,6 +14,17 @@ from forebay.jobs import printable
 from forebay.ledger.entry import as_origin
 from forebay.name_patterns import IGNORED, matcher
 from forebay.settings import Settings
+
+
+class Listed(Protocol):
+    """As much of `os.DirEntry` as a scan uses."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def path(self) -> str: ...
+    def is_dir(self, *, follow_symlinks: bool) -> bool: ...
+    def stat(self, *, follow_symlinks: bool) -> os.stat_result: ...
 
 
 class Found(NamedTuple):
@@ -71,6 +82,7 @@ def scan(
     rules: CompanionRules,
     on_ignored: Callable[[str], None] = lambda relative: None,
     on_documentation: Callable[[str], None] = lambda relative: None,
+    listing: Callable[[str], Iterable[Listed]] = os.scandir,
 ) -> Iterator[Found]:
     """Every file at any depth, with its companions. Links are listed, not followed."""
     included = matcher(folder.include or ["*"])
@@ -79,12 +91,12 @@ def scan(
     while waiting:
         directory, prefix = waiting.pop()
         try:
-            entries = list(os.scandir(directory))
+            entries = list(listing(directory))
         except OSError as problem:
             if not (prefix and isinstance(problem, FileNotFoundError)):
                 on_error(problem)
             continue
-        files: dict[str, os.DirEntry[str]] = {}
+        files: dict[str, Listed] = {}
         for entry in entries:
             relative = prefix + entry.name
             if entry.path in skipped:
@@ -139,9 +151,7 @@ def named_file(path: Path, rules: CompanionRules) -> Found:
     return next(named_files([path], rules))
 
 
-def _found(
-    entry: os.DirEntry[str], prefix: str, folder: Folder, beside: Iterable[os.DirEntry[str]] = ()
-) -> Found:
+def _found(entry: Listed, prefix: str, folder: Folder, beside: Iterable[Listed] = ()) -> Found:
     companions = tuple(_found(one, prefix, folder) for one in beside)
     status = entry.stat(follow_symlinks=False)
     return Found(entry.path, prefix + entry.name, folder, status, companions)

@@ -3,45 +3,37 @@
 import asyncio
 import contextlib
 import math
+import os
 import time
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
 from datetime import timedelta
 from functools import partial
 
 from forebay.backlog import FULL, LOOK_SECONDS, Intake
 from forebay.blobs import Snapshot
 from forebay.companions import CompanionRules, companion_rules
-from forebay.groups import MAX_JOBS
 from forebay.jobs import printable
 from forebay.ledger.entry import Entry
-from forebay.ledger.intake import Arrival, Refusal, receive_all
+from forebay.ledger.intake import receive_all
 from forebay.ledger.resume import resume_answered
 from forebay.logs import about
 from forebay.runtime import Runtime, is_outage, log, through_outages
 from forebay.settings_file import INBOX
 from forebay_watcher.folder_health import FolderHealth, Scanned
+from forebay_watcher.glance import Glance
 from forebay_watcher.mover import Mover
-from forebay_watcher.scan import Found, own_paths, scan, signature_of
+from forebay_watcher.pending import Pending, in_groups
+from forebay_watcher.scan import Found, Listed, own_paths, scan, signature_of
 from forebay_watcher.take import as_it_is_now, is_unchanged, seconds_to_wait, take
-from forebay_watcher.wake import wake_on_changes
+from forebay_watcher.wake import Changes, wake_on_changes
 
 TICK_SECONDS = 0.025
 # The pause after a scan, in multiples of its duration: idle, and when changes are reported.
 IDLE_PAUSE, BUSY_PAUSE = 30, 4
 RESTLESS_SECONDS = 300
-EARLY_COPY_BYTES = GROUP_BYTES = 4 << 20
-
-
-@dataclass
-class Pending:
-    found: Found
-    first_seen: float
-    still_since: float
-    wait: float | None = None
-    #: A large file is copied while we wait for it to settle, and the copy dropped if it does not.
-    copy: Snapshot | Refusal | None = None
-    may_copy_early: bool = True
+#: Where a whole scan takes longer, a change is only glanced at.
+QUICK_SCAN_SECONDS = 0.02
+EARLY_COPY_BYTES = 4 << 20
 
 
 class Watcher:
@@ -52,13 +44,13 @@ class Watcher:
         self._skipped = own_paths(self._settings) | {str(f.path) for f in self._settings.folders}
         self._seen: dict[str, str] = {}
         self._pending: dict[str, Pending] = {}
-        self._changed = asyncio.Event()
+        self._changed = Changes()
         self._complaints: set[str] = set()
         self._mover = Mover(runtime, self._complain)
         self._health = FolderHealth(runtime)
         self._intake = Intake(runtime)
         self._has_moves = False
-        self._scanned_at = -math.inf
+        self._scanned_at = self._next_glance = -math.inf
         self._scan_took = 0.0
 
     async def run(self, *, once: bool = False) -> None:
@@ -90,8 +82,12 @@ class Watcher:
 
     def _seconds_to_scan(self) -> float:
         idle = max(self._settings.scan_seconds, IDLE_PAUSE * self._scan_took)
-        pause = BUSY_PAUSE * self._scan_took if self._changed.is_set() else idle
+        is_busy = self._changed.is_set() and not self._may_glance()
+        pause = BUSY_PAUSE * self._scan_took if is_busy else idle
         return self._scanned_at + pause - time.monotonic()
+
+    def _may_glance(self) -> bool:
+        return self._changed.are_known and self._scan_took > QUICK_SCAN_SECONDS
 
     async def _rest(self) -> None:
         if self._pending or self._changed.is_set():
@@ -104,10 +100,12 @@ class Watcher:
     async def _step(self) -> None:
         if self._seconds_to_scan() <= 0:
             await self._scan()
+        elif self._may_glance() and time.monotonic() >= self._next_glance:
+            await self._glance()
         # One reading of the clock, so that files found together are ranked together.
         now = time.monotonic()
         waiting: set[str] = set()
-        for group in _in_groups(sorted(self._pending.values(), key=lambda one: one.found.order)):
+        for group in in_groups(self._pending.values()):
             if not await self._go_through(group, now, waiting):
                 self._say_once(FULL)
                 await asyncio.sleep(LOOK_SECONDS)
@@ -162,7 +160,7 @@ class Watcher:
             pending.wait = seconds_to_wait(pending.found, self._settings)
 
     async def _scan(self) -> None:
-        self._changed.clear()
+        self._changed.take()
         rules = await asyncio.to_thread(companion_rules, self._settings.plugin_folders)
         started = time.monotonic()
         scans = {folder.name: Scanned() for folder in self._settings.folders}
@@ -170,16 +168,32 @@ class Watcher:
         self._health.scanned(scans, {found.origin for found in new})
         self._scanned_at = now = time.monotonic()
         self._scan_took = now - started
+        self._add(new, now)
+        self._has_moves = await self._mover.move_ended(taken, new, rules)
+
+    async def _glance(self) -> None:
+        changed = self._changed.take()
+        rules = await asyncio.to_thread(companion_rules, self._settings.plugin_folders)
+        started = time.monotonic()
+        scans = {folder.name: Scanned() for folder in self._settings.folders}
+        new, _ = await asyncio.to_thread(self._list, rules, scans, Glance(changed, rules))
+        now = time.monotonic()
+        self._next_glance = now + BUSY_PAUSE * (now - started)
+        self._add(new, now)
+
+    def _add(self, new: list[Found], now: float) -> None:
         for found in new:
             pending = self._pending.setdefault(found.origin, Pending(found, now, now))
             self._note(pending, found, now)
         attached = {origin for found in new for origin in found.companion_signatures}
         for origin in (attached & self._pending.keys()) - {found.origin for found in new}:
             self._drop_copy(self._pending.pop(origin))
-        self._has_moves = await self._mover.move_ended(taken, new, rules)
 
     def _list(
-        self, rules: CompanionRules, scans: dict[str, Scanned]
+        self,
+        rules: CompanionRules,
+        scans: dict[str, Scanned],
+        listing: Callable[[str], Iterable[Listed]] = os.scandir,
     ) -> tuple[list[Found], list[Found]]:
         """The files that are new or changed, and those that were taken as they are now."""
         new: list[Found] = []
@@ -187,7 +201,9 @@ class Watcher:
         for folder in self._settings.folders:
             scanned = scans[folder.name]
             on_error, passed = partial(self._unreadable, scanned), scanned.passed_over.append
-            for found in scan(folder, self._skipped, on_error, rules, on_documentation=passed):
+            for found in scan(
+                folder, self._skipped, on_error, rules, on_documentation=passed, listing=listing
+            ):
                 (taken if found.was_taken_as(self._seen.get(found.origin, "")) else new).append(
                     found
                 )
@@ -241,7 +257,7 @@ class Watcher:
 
     async def _record(self, ready: list[Pending], still_at: float) -> list[Entry]:
         files = [
-            (_arrival_of(one.found), one.copy)
+            (one.arrival, one.copy)
             for one in ready
             if one.copy and not await self._is_outdone(one.found, still_at)
         ]
@@ -281,29 +297,3 @@ class Watcher:
         if message not in self._complaints:
             self._complaints.add(message)
             log.warning("%s", printable(message), extra=about("folder_problem"))
-
-
-def _in_groups(files: list[Pending]) -> Iterator[list[Pending]]:
-    """To be recorded together. No file waits while much is copied for others."""
-    group: list[Pending] = []
-    size = 0
-    for pending in files:
-        own = sum(one.status.st_size for one in (pending.found, *pending.found.companions))
-        size += own
-        if group and (len(group) == MAX_JOBS or size >= GROUP_BYTES):
-            yield group
-            group, size = [], own
-        group.append(pending)
-    if group:
-        yield group
-
-
-def _arrival_of(found: Found) -> Arrival:
-    return Arrival(
-        found.relative,
-        found.origin,
-        found.folder,
-        who="watcher",
-        signature=found.signature,
-        companions=found.companion_signatures,
-    )

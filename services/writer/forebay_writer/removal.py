@@ -5,7 +5,7 @@ import contextlib
 from forebay.catalogue.model import Catalogue
 from forebay.findings import Findings
 from forebay.ledger.entry import Entry
-from forebay.records import SERIES_KINDS
+from forebay.records import COLUMNS, SERIES_KINDS
 from forebay.store.database import Transaction
 from forebay.store.user_tables import RefusedError
 from forebay.tables.dropping import forget_load, rows_of, withdraw
@@ -16,10 +16,8 @@ from forebay_writer.meanings import restore_meanings
 from forebay_writer.readings import withdraw_readings
 from forebay_writer.tracks import withdraw_rows
 
-_SERIES_IS_USED = (
-    "SELECT 1 FROM spans WHERE kind = ANY($2) AND key_id IN"
-    " (SELECT s.id UNION ALL SELECT id FROM series WHERE shown_id = s.id)"
-)
+# Unlike EXISTS, min is one look in the index whatever the planner believes about the table.
+_KIND_IN_USE = "(SELECT min(kind) FROM spans WHERE key_id = s.id AND kind = ANY($2))"
 
 
 async def chain_of(transaction: Transaction, job: Entry) -> list[int]:
@@ -93,19 +91,20 @@ class Removal:
     async def _forget_series(self, series: list[int]) -> None:
         """With a series goes its unit, which the next file must be free to set."""
         execute = self._transaction.execute
-        sql = f"SELECT id FROM series s WHERE id = ANY($1) AND NOT EXISTS ({_SERIES_IS_USED})"
-        empty = [row["id"] for row in await execute(sql, series, SERIES_KINDS)]
+        used = await execute(
+            "SELECT COALESCE(shown_id, id) AS id FROM series s"
+            f" WHERE (id = ANY($1) OR shown_id = ANY($1)) AND {_KIND_IN_USE} IS NOT NULL",
+            *(series, SERIES_KINDS),
+        )
+        empty = sorted(set(series) - {row["id"] for row in used})
         await execute("DELETE FROM flags WHERE series_id = ANY($1)", empty)
         await execute("DELETE FROM series WHERE id = ANY($1) OR shown_id = ANY($1)", empty)
 
     async def _forget_sensors(self) -> None:
         """And platforms that only files knew of. The locks wait for commits that use them."""
         execute = self._transaction.execute
-        unused = (
-            "FROM sensors WHERE id = ANY($1) AND NOT EXISTS"
-            " (SELECT 1 FROM spans WHERE key_id = sensors.id AND NOT (kind = ANY($2)))"
-        )
-        values = (sorted(self._sensors), SERIES_KINDS)
+        unused = f"FROM sensors AS s WHERE id = ANY($1) AND {_KIND_IN_USE} IS NULL"
+        values = (sorted(self._sensors), [kind for kind in COLUMNS if kind not in SERIES_KINDS])
         if not await execute(f"SELECT id {unused} ORDER BY id FOR UPDATE", *values):
             return
         sensors = await execute(f"DELETE {unused} RETURNING platform_id", *values)

@@ -63,7 +63,6 @@ def with_times(row: Row) -> Row:
 async def list_series(
     read: Read, caller: Clearance, wanted: SeriesFilter, job_rank: int | None
 ) -> SeriesPage:
-    shown = _is_shown(caller, wanted.kind)
     words = printable(wanted.search).split()
     conditions = [
         f"replace({_WORDS}, lower(${number}), '') <> {_WORDS}"
@@ -75,17 +74,17 @@ async def list_series(
             f" ON f.id = p.key_id WHERE p.job = {job_rank} AND p.kind = '{wanted.kind}')"
         )
     if wanted.cursor:
+        shown = _is_shown(caller, wanted.kind)
         start = f"SELECT {_ORDER} FROM series s WHERE s.id = {int(wanted.cursor)} AND {shown}"
         conditions.append(f"({_ORDER}) >= ({start})")
-    chosen = " AND ".join([*conditions, shown])
+    chosen = " AND ".join(["TRUE", *conditions])
     found = await _series(read, caller, wanted.kind, chosen, wanted.limit + 1, *words)
     following = str(found.pop().id) if len(found) > wanted.limit else None
     return SeriesPage(items=found, next=following)
 
 
 async def find_series(read: Read, caller: Clearance, series_id: int, kind: Holding) -> Series:
-    chosen = f"s.id = $1 AND {_is_shown(caller, kind)}"
-    for series in await _series(read, caller, kind, chosen, 1, series_id):
+    for series in await _series(read, caller, kind, "s.id = $1", 1, series_id):
         return series
     raise NotFoundError(f"There is no series {series_id} with {kind}.")
 
@@ -93,10 +92,12 @@ async def find_series(read: Read, caller: Clearance, series_id: int, kind: Holdi
 async def _series(
     read: Read, caller: Clearance, kind: Holding, chosen: str, limit: int, *values: object
 ) -> list[Series]:
+    # The inner LIMIT makes the order come first, so that only one page's rows are looked for.
+    ordered = f"SELECT * FROM series s WHERE {chosen} ORDER BY {_ORDER} LIMIT {MAX_ID}"
     rows = await read(
         f"SELECT s.id, {NAMES}, {_end(caller, kind, 'ASC')} AS first_time,"
         f" {_end(caller, kind, 'DESC')} AS last_time"
-        f" FROM (SELECT * FROM series s WHERE {chosen} ORDER BY {_ORDER} LIMIT {limit}) s"
+        f" FROM (SELECT * FROM ({ordered}) s WHERE {_is_shown(caller, kind)} LIMIT {limit}) s"
         f" ORDER BY {_ORDER}",
         *values,
     )
@@ -115,9 +116,9 @@ def _is_shown(caller: Clearance, kind: Holding) -> str:
     if caller.level is None:
         return f"s.role IS NULL AND {has_rows}"
     # Spans tell that a series is hidden without a look at each of its rows.
-    spans = (
-        "SELECT 1 FROM spans r WHERE r.key_id IN (SELECT s.id UNION ALL"
-        f" SELECT f.id FROM series f WHERE f.shown_id = s.id) AND r.kind = '{kind}'"
-        f" AND {is_visible(caller)} LIMIT 1"
+    span = (
+        f"SELECT 1 FROM spans r WHERE r.key_id = f.id AND r.kind = '{kind}'"
+        f" AND {is_visible(caller)} ORDER BY r.last_time LIMIT 1"
     )
+    spans = f"SELECT max(({span})) FROM series f WHERE f.id = s.id OR f.shown_id = s.id"
     return f"s.role IS NULL AND CASE WHEN ({spans}) = 1 THEN {has_rows} ELSE FALSE END"

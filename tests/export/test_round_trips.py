@@ -10,6 +10,7 @@ import pytest
 
 from forebay.clearance import UNLIMITED, Clearance
 from forebay.errors import UsageError
+from forebay.export import measurements
 from forebay.export.columns import SOURCE
 from forebay.export.columns import exported as columns_of
 from forebay.export.formats import FORMATS
@@ -125,6 +126,19 @@ async def test_rows_import_again(forebay, tmp_path, trips):
                     }
                     for row in given.to_dicts()
                 ]
+
+
+async def test_series_that_came_in_any_order_leave_in_that_of_their_names(forebay, monkeypatch):
+    rows = made_rows()["readings"]
+    for number, some in enumerate((rows[:8], rows[8:])):
+        await put(forebay, f"{number}.csv", as_csv("readings", some))
+    wanted = {"kind": "readings", "since": "1960-01-01"}
+    by_index = await stored(forebay, **wanted)
+    assert by_index.height == 15
+    assert by_index.equals(by_index.sort("location", "time"))
+    monkeypatch.setattr(measurements, "KEYS_PER_PORTION", 3)
+    monkeypatch.setattr(measurements, "MAX_QUERIES_PER_PORTION", 0)
+    assert (await stored(forebay, **wanted)).equals(by_index)
 
 
 async def test_tables_load_again_and_filters_and_privacy_bind(forebay):

@@ -13,6 +13,9 @@ from forebay.platforms.model import folded
 from forebay.records import TIME, TIMELESS
 from forebay.store.database import Transaction, as_time
 
+KEYS_PER_PORTION = 10_000
+MAX_QUERIES_PER_PORTION = 100
+
 _SENSORS = """
 SELECT n.sensor_id, n.platform, n.sensor, NULLIF(p.nationality, ''), NULLIF(p.identifier, '')
 FROM sensor_names n JOIN platforms p ON p.id = n.platform_id
@@ -44,9 +47,9 @@ class Measurements:
         self._scan = scan
         self._is_series = kind == "readings"
         self._key = "r.series_id" if self._is_series else "r.sensor_id"
-        self._conditions = [f"{self._key} = ANY($1)"]
+        self._conditions = ["TRUE"]
         self._values: list[object] = []
-        self._names = self._jobs = pl.DataFrame()
+        self._names = self._names_by_key = self._jobs = pl.DataFrame()
 
     async def choose(self, wanted: ExportRequest, caller: Clearance) -> None:
         self._names = await (self._series(wanted) if self._is_series else self._sensors(wanted))
@@ -54,6 +57,7 @@ class Measurements:
         self._jobs = await sources(self._scan, ranks, caller)
         if ranks is not None:
             await self._only_jobs(ranks)
+        self._names_by_key = self._names.sort("key")
         if wanted.since:
             self._only("r.time >= {}", wanted.since)
         if wanted.until:
@@ -68,10 +72,11 @@ class Measurements:
         """The `first` and `last` time of each `key` that has rows."""
         return await self._scan.frame(
             f"SELECT {self._key}, min(r.time), max(r.time) FROM {self.kind}_rows r"
-            f" WHERE {' AND '.join(self._conditions)} GROUP BY 1",
+            f" WHERE {self._key} = ANY(${len(self._values) + 1})"
+            f" AND {' AND '.join(self._conditions)} GROUP BY 1",
             {"key": pl.Int32(), "first": TIME, "last": TIME},
-            self._names["key"].to_list(),
             *self._values,
+            self._names["key"].to_list(),
         )
 
     async def frames(self) -> AsyncGenerator[pl.DataFrame]:
@@ -79,29 +84,39 @@ class Measurements:
         columns = {**measured(self.kind), "job": pl.Int64(), "line": pl.Int32()}
         columns |= {} if self._is_series else {"privacy": TEXT}
         special = _FLAGGED if self._is_series else {}
-        sql = (
-            f"SELECT {self._key}, {', '.join(special.get(one, f'r.{one}') for one in columns)}"
-            f" FROM {self.kind}_rows r {_FLAGS if self._is_series else ''}"
-            f" WHERE {' AND '.join(self._conditions)}"
-            f" ORDER BY {self._key}, r.time{'' if self._is_series else ', r.job, r.line'}"
-        )
-        for keys in _rising_runs(self._names["key"].to_list()):
-            frames = self._scan.frames(sql, {"key": pl.Int32(), **columns}, keys, *self._values)
+        for listed, chosen, order in self._in_order_of_names():
+            sql = (
+                f"SELECT {self._key}, {', '.join(special.get(one, f'r.{one}') for one in columns)}"
+                f" FROM {listed} {self.kind}_rows r {_FLAGS if self._is_series else ''}"
+                f" WHERE {self._key} {chosen} AND {' AND '.join(self._conditions)}"
+                f" ORDER BY {order}, r.time{'' if self._is_series else ', r.job, r.line'}"
+            )
+            frames = self._scan.frames(sql, {"key": pl.Int32(), **columns}, *self._values)
             async with contextlib.aclosing(frames):
                 async for frame in frames:
                     yield frame
 
     def completed(self, rows: pl.DataFrame) -> pl.DataFrame:
-        rows = looked_up(looked_up(rows, "key", self._names.sort("key")), "job", self._jobs)
+        rows = looked_up(looked_up(rows, "key", self._names_by_key), "job", self._jobs)
         if self._is_series:
             rows = rows.with_columns(pl.col("quality").fill_null("good"), privacy="job_privacy")
         else:
             rows = rows.with_columns(pl.col("privacy").fill_null(pl.col("job_privacy")))
         return rows.select(*self.columns, "key")
 
+    def _in_order_of_names(self) -> Iterator[tuple[str, str, str]]:
+        """For each query: what to join with, a condition on the key, and what to order by."""
+        for portion in self._names.iter_slices(KEYS_PER_PORTION):
+            runs = list(_rising_runs(keys := portion["key"].to_list()))
+            if len(runs) <= MAX_QUERIES_PER_PORTION:
+                yield from (("", f"IN ({', '.join(map(str, run))})", self._key) for run in runs)
+            else:
+                places = ", ".join(map(str, enumerate(keys)))
+                yield f"(VALUES {places}) k CROSS JOIN", "= k.column2", "k.column1"
+
     def _only(self, condition: str, value: object) -> None:
         self._values.append(value)
-        self._conditions.append(condition.format(f"${len(self._values) + 1}"))
+        self._conditions.append(condition.format(f"${len(self._values)}"))
 
     async def _only_jobs(self, ranks: list[int]) -> None:
         """Their spans stand in for an index on job."""

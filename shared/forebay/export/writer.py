@@ -2,8 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
+from decimal import Decimal
 
-import numpy as np
 import polars as pl
 
 ISO_TIME = "%Y-%m-%dT%H:%M:%S%.fZ"
@@ -51,6 +51,7 @@ def decimal(number: pl.Expr) -> pl.Expr:
         rare = texts.str.contains("e", literal=True).arg_true()
         if rare.is_empty():
             return texts
-        return texts.scatter(rare, [np.format_float_positional(x, trim="0") for x in numbers[rare]])
+        plain = (format(Decimal(text), "f") for text in texts[rare])
+        return texts.scatter(rare, [text if "." in text else f"{text}.0" for text in plain])
 
     return number.map_batches(spelt, pl.String)

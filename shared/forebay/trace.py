@@ -1,10 +1,15 @@
 """Which spans of a file's text were used, and for what. Ingesting does not pay for it."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from forebay.jobs import Finding
+
+if TYPE_CHECKING:
+    import polars as pl
 
 
 class Span(NamedTuple):
@@ -42,12 +47,32 @@ class Trace:
                 self.spans.append(Span(line, start, end, part, self.importer, field, str(value)))
             line, start = line + 1, 0
 
-    def drain(self) -> list[Span]:
-        """Hand over the spans so far, and forget the lines before them."""
-        spans, self.spans = self.spans, []
-        first = min((span.line for span in spans), default=0)
-        self.texts = {line: text for line, text in self.texts.items() if line >= first}
-        return spans
+    def mark_each(self, rows: pl.DataFrame, field: str, unit: str = "") -> None:
+        """A span for each row: its `text`, which is not empty, stands at `start` on its `line`.
+
+        Where its `value` is a number, `unit` is shown after that.
+        """
+        import polars as pl
+
+        line, start, text = pl.col("line"), pl.col("start"), pl.col("text")
+        rows = rows.filter(line.is_between(self.lines[0], self.lines[-1]), start < self.max_column)
+        values = rows["value"]
+        if values.dtype.is_float():
+            distinct = values.unique()
+            shown = [f"{value:.12g}{unit}" for value in distinct]
+            values = values.replace_strict(distinct, shown, return_dtype=pl.String)
+        elif values.dtype == pl.Datetime:
+            values = values.dt.strftime("%F %T%.f%:z")
+        spans = rows.with_columns(
+            values,
+            end=start + text.str.len_chars(),
+            importer=pl.lit(self.importer),
+            field=pl.lit(field),
+        )
+        self._keep(spans.select(Span._fields))
+
+    def _keep(self, spans: pl.DataFrame) -> None:
+        self.spans += map(Span._make, spans.iter_rows())
 
     def starts_of(self, line: int, cells: Sequence[str]) -> list[int | None]:
         """Where each of a line's cells starts. None for one that is not there as it stands."""

@@ -81,3 +81,15 @@ def test_html_that_would_hide_or_shorten_a_message_is_an_error(chat, rest):
 
 def test_other_html_is_not_claimed(run):
     assert run("<html>\n<head>\n<style>p {}</style>\n<body>Hello", "page.html").importers == []
+
+
+def test_comments_scripts_and_quoted_brackets_are_no_tags(chat):
+    hidden = f"<!-- {message()} --><script>{message()}</script>"
+    imported = chat(hidden, message(text='1 < 2<a title="a>b"></a><![if x]>!'))
+    assert (imported.errors, imported.column("text", "comments")) == ([], ["1 < 2!"])
+
+
+def test_a_message_past_the_limit_is_refused(chat, monkeypatch):
+    monkeypatch.setattr("forebay.sdk.input_file.CHUNK_CHARACTERS", 100)
+    monkeypatch.setattr("forebay_parser.importers.tracks.jchat_html.MAX_LINE_CHARACTERS", 200)
+    assert chat(message(text="word\n" * 100)).errors == [(8, None, "limit")]

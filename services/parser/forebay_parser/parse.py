@@ -15,16 +15,11 @@ from forebay.manifest import Manifest
 from forebay.processes.source_requests import SOURCE_SETTING
 from forebay.sdk import Batch, ColumnImporter, InputFile
 from forebay.sdk.splitting import check_first_lines
-from forebay.trace import Trace
 from forebay_parser.conform import conformed
+from forebay_parser.extractions import Extractions
 from forebay_parser.matching import format_names, importers_for
 from forebay_parser.request import Parsed, Request
 from forebay_parser.translation.translator import Translator
-
-_EXTRACTION = {
-    **dict.fromkeys(("line", "start_column", "end_column"), pl.Int32()),
-    **dict.fromkeys(("text", "importer", "field", "value"), pl.String()),
-}
 
 
 class _StationZoneError(Exception):
@@ -105,13 +100,12 @@ def _run(
     blobs: Blobs,
     manifest: Manifest,
 ) -> None:
-    trace = Trace(range(1, 2**30), importer.name) if importer.stores_extractions else None
+    trace = Extractions(importer.name) if importer.stores_extractions else None
     file.findings.trace, batches_before = trace, len(manifest.batches)
     manifest.claimed_privacies.append(importer.privacy or DEFAULT_PRIVACY)
 
     def store_spans() -> None:
-        if trace and (spans := trace.drain()) and not file.findings.error_count:
-            rows = pl.DataFrame(spans, schema=_EXTRACTION, orient="row")
+        if trace and (rows := trace.drain()).height and not file.findings.error_count:
             manifest.extractions.append(write_frame(blobs, job_id, rows))
 
     def store(kind: Kind, rows: pl.DataFrame) -> None:

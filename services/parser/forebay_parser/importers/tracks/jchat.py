@@ -1,23 +1,27 @@
 """JChat's HTML logs. Each message is a comment; the year and month are not in the file."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta
+from datetime import MAXYEAR, UTC, datetime
 
+import polars as pl
+
+from forebay.records import NAME, TIME
 from forebay.sdk import Batch, ColumnImporter, FileError, InputFile
-from forebay_parser.importers.tracks.jchat_html import Message, MessageFinder, Piece
+from forebay_parser.importers.tracks.html_tokens import HtmlTokens
+from forebay_parser.importers.tracks.jchat_html import MessageFinder
+from forebay_parser.importers.tracks.literals import is_printable, literal
 from forebay_parser.importers.tracks.passed_over import warn_of_passed_over
-from forebay_parser.importers.tracks.row_batches import RowBatches
 
 _START = re.compile(r"\W*(?:!doctype[^>]*>\s*<)?html\b.*<style.*msgcontent", re.I | re.S)
-_STAMP = re.compile(r"\[(0[1-9]|[12]\d|3[01])([01]\d|2[0-3])([0-5]\d)([0-5]\d)([A-IK-Z])\]", re.A)
+_STAMP = r"^\[(?:0[1-9]|[12][0-9]|3[01])(?:[01][0-9]|2[0-3])(?:[0-5][0-9]){2}[A-IK-Z]\]$"
 _HOURS_EAST = {
     "Z": 0,
     **{letter: hours for hours, letter in enumerate("ABCDEFGHIKLM", 1)},
     **{letter: -hours for hours, letter in enumerate("NOPQRSTUVWXY", 1)},
 }
 _FIRST_YEAR = 1990
+_PIECE_OF = {"time": "time", "platform": "sender", "text": "content"}
 
 
 class JChat(ColumnImporter):
@@ -27,23 +31,10 @@ class JChat(ColumnImporter):
         return bool(_START.match("\n".join(file.head[:20])[:2000]))
 
     def read(self, file: InputFile) -> Iterator[Batch]:
-        finder, log = MessageFinder(), _Log(file)
-        for lines in file.lines():
-            try:
-                finder.feed(lines["text"].str.join("\n").item() + "\n")
-            except (AssertionError, ValueError) as problem:
-                # These are how the standard parser refuses `<![x` and an endless `&#123…`.
-                message = "The HTML cannot be read from this line on."
-                raise FileError(message, rule="html", line=finder.getpos()[0]) from problem
-            yield from log.comments(finder.finished)
-            finder.finished.clear()
-        last = finder.unfinished
-        if (last and last.depths["font"]) or "<" in finder.rawdata:
-            line = last.line if last else finder.getpos()[0]
-            message = "The file ends in the middle of a message or tag that starts on this line."
-            file.findings.error(message, rule="html", line=line)
-        elif last:
-            yield from log.comments([last])
+        finder, log = MessageFinder(file), _Log(file)
+        for messages, tokens in finder.messages():
+            if messages.height and (comments := log.comments(messages, tokens)).height:
+                yield Batch("comments", comments)
         warn_of_passed_over(file.findings, "Entries that are no messages", finder.passed_over)
 
 
@@ -57,47 +48,60 @@ class _Log:
         self._months: int | None = None
         self._day = 0
 
-    def comments(self, messages: list[Message]) -> Iterator[Batch]:
-        rows = RowBatches()
-        for message in messages:
-            time, quadgraph, text = self._time(message), self._sender(message), self._text(message)
-            if time and quadgraph and text:
-                rows.add(
-                    "comments",
-                    line=message.line,
-                    time=time,
-                    platform=quadgraph,
-                    quadgraph=quadgraph,
-                    comment_type="JChat",
-                    text=text,
-                )
-                self._mark(message.time, "time", time)
-                self._mark(message.sender, "platform", quadgraph)
-                self._mark(message.content, "text", text)
-        return rows.take()
+    def comments(self, messages: pl.DataFrame, tokens: HtmlTokens) -> pl.DataFrame:
+        sender = pl.col("sender").str.normalize("NFC").str.strip_chars().str.head(4)
+        sender = sender.str.strip_chars()
+        text = pl.col("content").str.replace_all("\n", "", literal=True)
+        messages = messages.with_columns(
+            time=self._times(messages, tokens),
+            platform=pl.when((sender != "") & is_printable(sender)).then(sender),
+            text=text.str.replace_all("  +", " ").str.strip_chars(" \t").replace("", None),
+        )
+        self._report_absent(messages.filter(pl.col("platform").is_null()), "sender")
+        # The text is what follows the sender, whose absence has been reported.
+        self._report_absent(messages.filter("has_sender", pl.col("text").is_null()), "text")
+        sound = messages.drop_nulls(list(_PIECE_OF))
+        self._mark(sound, tokens)
+        platform = pl.col("platform").cast(NAME)
+        return sound.select(
+            "line", "time", platform, "text", quadgraph=platform, comment_type=pl.lit("JChat")
+        )
 
-    def _time(self, message: Message) -> datetime | None:
-        if not message.time.start:
-            self._report_absent(message, "time")
-            return None
-        stamp, line = message.time.text.strip(), message.time.start[0]
-        if not (match := _STAMP.fullmatch(stamp.upper())):
-            problem = "is not a time of the form [DDHHMMSSz], where z is a zone letter but not J"
-            self._findings.error(f"{stamp[:80]!r} {problem}", rule="time", line=line, field="time")
-            return None
-        day, hour, minute, second = map(int, match.groups()[:4])
-        self._months = (self._months or self._first_month()) + (day < self._day)
-        self._day = day
-        year, month = self._months // 12, self._months % 12 + 1
-        try:
-            local = datetime(year, month, day, hour, minute, second, tzinfo=UTC)
-            return local - timedelta(hours=_HOURS_EAST[match[5]])
-        except (ValueError, OverflowError):
-            # A month that only stands in for the answer proves nothing against the file.
-            if not self._findings.questions.keys() & {"year", "month"}:
-                problem = f"is on day {day}, which {year}-{month:02d} does not have"
-                self._findings.error(f"{stamp!r} {problem}", rule="time", line=line, field="time")
-            return None
+    def _times(self, messages: pl.DataFrame, tokens: HtmlTokens) -> pl.Series:
+        def digits(place: int) -> pl.Expr:
+            return pl.col("sound").str.slice(place, 2).cast(pl.Int64)
+
+        stamp, day, months = pl.col("stamp"), pl.col("day"), pl.col("months")
+        upper = stamp.str.to_uppercase()
+        stamps = messages.select(
+            stamp=pl.when(pl.col("time_start").is_not_null()).then("time").str.strip_chars(),
+            line=tokens.lines_at(messages["time_start"]),
+        ).with_columns(sound=pl.when(upper.str.contains(_STAMP)).then(upper))
+        stamps = stamps.with_columns(day=digits(1))
+        self._report_absent(messages.filter(stamps["stamp"].is_null()), "time")
+        problem = "is not a time of the form [DDHHMMSSz], where z is a zone letter but not J"
+        self._report_time(stamps.filter(stamp.is_not_null(), day.is_null()), pl.lit(problem))
+        if not (days := stamps["day"].drop_nulls()).len():
+            return days.cast(TIME).clear(stamps.height)
+
+        is_next_month = day < day.forward_fill().shift().fill_null(self._day)
+        stamps = stamps.with_columns(
+            months=is_next_month.cum_sum().cast(pl.Int64) + (self._months or self._first_month())
+        )
+        self._months, self._day = stamps["months"].drop_nulls()[-1], days[-1]
+        year, month = months // 12, months % 12 + 1
+        first = pl.date(year, month, 1)
+        hours = digits(3) - pl.col("sound").str.slice(9, 1).replace_strict(_HOURS_EAST)
+        since = pl.duration(days=day - 1, hours=hours, minutes=digits(5), seconds=digits(7))
+        exists = (day <= first.dt.days_in_month()) & (year <= MAXYEAR)
+        stamps = stamps.with_columns(time=pl.when(exists).then(first.cast(TIME) + since))
+        # A month that only stands in for the answer proves nothing against the file.
+        if not self._findings.questions.keys() & {"year", "month"}:
+            lack = pl.format(
+                "is on day {}, which {}-{} does not have", day, year, month.cast(str).str.zfill(2)
+            )
+            self._report_time(stamps.filter(day.is_not_null(), pl.col("time").is_null()), lack)
+        return stamps["time"]
 
     def _first_month(self) -> int:
         today = datetime.now(UTC)
@@ -109,29 +113,20 @@ class _Log:
             raise FileError(message, rule="time", field="year")
         return year * 12 + month - 1
 
-    def _sender(self, message: Message) -> str | None:
-        quadgraph = unicodedata.normalize("NFC", message.sender.text).strip()[:4].strip()
-        if not quadgraph or not quadgraph.isprintable():
-            self._report_absent(message, "sender")
-            return None
-        return quadgraph
+    def _report_time(self, stamps: pl.DataFrame, problem: pl.Expr) -> None:
+        message = pl.format("{} {}", literal(pl.col("stamp")), problem)
+        self._findings.errors(stamps, message, rule="time", field="time")
 
-    def _text(self, message: Message) -> str:
-        text = re.sub(" +", " ", message.content.text.replace("\n", "")).strip(" \t")
-        # The text is what follows the sender, whose absence has been reported.
-        if not text and message.has_sender:
-            self._report_absent(message, "text")
-        return text
+    def _report_absent(self, messages: pl.DataFrame, piece: str) -> None:
+        problem = pl.lit(f"The message has no {piece}.")
+        self._findings.errors(messages, problem, rule="fields", field=piece)
 
-    def _report_absent(self, message: Message, piece: str) -> None:
-        problem = f"The message has no {piece}."
-        self._findings.error(problem, rule="fields", line=message.line, field=piece)
-
-    def _mark(self, piece: Piece, field: str, value: object) -> None:
-        if not (trace := self._findings.trace) or not piece.start or not piece.end:
+    def _mark(self, messages: pl.DataFrame, tokens: HtmlTokens) -> None:
+        if not (trace := self._findings.trace):
             return
-        (first, start), (last, end) = piece.start, piece.end
-        texts = [trace.texts.get(line, "") for line in range(first, last + 1)]
-        texts[-1] = texts[-1][:end]
-        texts[0] = texts[0][start:]
-        trace.mark(first, start, "\n".join(texts), field, value)
+        last_lines = tokens.lines_at(messages["content_end"])
+        wanted = messages.filter(pl.col("line") < trace.lines.stop, last_lines >= trace.lines.start)
+        for message in wanted.iter_rows(named=True):
+            for field, piece in _PIECE_OF.items():
+                start, end = message[f"{piece}_start"], message[f"{piece}_end"]
+                trace.mark(*tokens.place_of(start), tokens.text[start:end], field, message[field])

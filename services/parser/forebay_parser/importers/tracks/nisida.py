@@ -1,52 +1,24 @@
 """Nisida reports: positions, detections, attacks, narrative and sensor times, split by slashes."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta
+
+import polars as pl
 
 from forebay.findings import Findings
 from forebay.jobs import Kind
+from forebay.records import COLUMNS, TIME
 from forebay.sdk import Batch, ColumnImporter, FileError, InputFile
-from forebay.units import KNOT_M_S, NAUTICAL_MILE_M
-from forebay_parser.importers.tracks.nisida_record import NisidaRecord
+from forebay_parser.importers.tracks.nisida_fields import Records, cell, given, printable, split
+from forebay_parser.importers.tracks.nisida_rows import KINDS, STATE, UNKNOWN, Reading
 from forebay_parser.importers.tracks.passed_over import warn_of_passed_over
-from forebay_parser.importers.tracks.row_batches import RowBatches
 
-_UNIT = re.compile(r"[\s\ufffd]*UNIT\s*/", re.IGNORECASE)
+_UNIT = "(?i)^[\\s\ufffd]*UNIT\\s*/"
 # Looser than a sound time, so that a record with a faulty one is an error and not passed over.
-_TIMED = re.compile(r"\s*[0-9]{4}\w{0,4}\s*(?:/|$)")
-_TIME = re.compile(r"(\d\d)(\d\d)(\d\d)Z", re.ASCII | re.IGNORECASE)
-_CLOCK = re.compile(r"(\d?\d):(\d\d)", re.ASCII)
-_MONTH_NAMES = "JAN FEB MAR APR MAY JUN JUL AUG SEP OCT NOV DEC"
-_MONTHS = {name: number for number, name in enumerate(_MONTH_NAMES.split(), 1)}
-_SECTIONS = ("POS", "TACT")
-
-_SOURCES = {source: source for source in ("GPS", "DR", "IN")}
-_SENSORS = {
-    "RDR": "Radar",
-    "PSON": "Passive Sonar",
-    "ASON": "Active Sonar",
-    "VDS": "Variable Depth Sonar",
-    "HSON": "Helo Sonar",
-    "HRDR": "Helo Radar",
-    "TAS": "Array Sonar",
-    "VIS": "Visible",
-    "IR": "Infrared",
-    "OTHER": "Generic",
-}
-# The fewest fields of each kind of record, and what its comment or geometry is called.
-_KINDS = {
-    "NAR": (3, "Narrative"),
-    "COC": (3, "CO Comments"),
-    "ENV": (2, "Environment"),
-    "DET": (9, "Detection"),
-    "ATT": (9, "Attack"),
-    "DIP": (7, "Dip"),
-    "SSQ": (7, "Buoy"),
-    "SEN": (5, ""),
-    "EXP": (5, ""),
-}
+_TIMED = r"^\s*[0-9]{4}\w{0,4}\s*(?:/|$)"
+_SECTION = r"(?i)^\s*$|^[/ \t]*(?:POS|TACT)[/ \t]*$"
+_LINE, _TEXT, _CODE, _IS_UNIT = pl.col("line"), pl.col("text"), pl.col("code"), pl.col("is_unit")
 
 
 class Nisida(ColumnImporter):
@@ -57,16 +29,13 @@ class Nisida(ColumnImporter):
         first = next((text for text in file.head if text.strip()), "")
         # A table may well start with a title such as "Unit/Sensor".
         is_likely = file.suffix == ".txt" and first.startswith("UNIT/")
-        return is_likely or (bool(_UNIT.match(first)) and first.count("/") >= 3)
+        return is_likely or (bool(re.match(_UNIT, first)) and first.count("/") >= 3)
 
     def read(self, file: InputFile) -> Iterator[Batch]:
         report = _Report(file.findings)
         for lines in file.lines(memory=r"(?i)^\W*UNIT\s*/"):
-            for line, text in lines.iter_rows():
-                report.read_line(line, text)
-            yield from report.rows.take()
-        report.finish_record()
-        yield from report.rows.take()
+            yield from report.read(lines)
+        yield from report.finish()
         warn_of_passed_over(file.findings, "Lines that are no records", report.ignored)
 
 
@@ -74,180 +43,95 @@ class _Report:
     """A record is read only when the next begins, since further lines may continue it."""
 
     def __init__(self, findings: Findings) -> None:
-        self.rows = RowBatches()
         self.ignored: Counter[str] = Counter()
         self._findings = findings
-        self._unit: tuple[str, datetime] | None = None
-        self._pending: NisidaRecord | None = None
+        #: The last record or UNIT line, and the continuations of that record.
+        self._last = _heads(pl.DataFrame(schema={"line": pl.Int32, "text": pl.String}))
+        self._continuations: list[pl.DataFrame] = []
 
-    def read_line(self, line: int, text: str) -> None:
-        if text.lstrip().startswith("//"):
-            self._continue(line, text)
-        elif _TIMED.match(text):
-            self.finish_record()
-            self._pending = NisidaRecord(line, text, self._findings)
-        elif _UNIT.match(text):
-            self.finish_record()
-            self._unit = _unit(NisidaRecord(line, text, self._findings))
-        elif text.strip() and text.strip("/ \t").upper() not in _SECTIONS:
-            word = re.match("[A-Z]{1,4}(?=/)", text)
-            self.ignored[word[0] if word else "other"] += 1
+    def read(self, lines: pl.DataFrame) -> Iterator[Batch]:
+        is_head = lines["text"].str.contains(f"{_TIMED}|{_UNIT}")
+        heads = pl.concat([self._last, _heads(lines.filter(is_head))])
+        of_unit = pl.when(_IS_UNIT).then(pl.int_range(pl.len())).forward_fill().fill_null(0)
+        heads = heads.with_columns(pl.col("platform", "month").gather(of_unit))
+        others = lines.filter(~is_head)
+        # Reading stops at a faulty UNIT line, or when a record that has none is complete.
+        is_lost = pl.col("platform").is_null() | pl.col("month").is_null()
+        stops = heads.filter((is_lost & _IS_UNIT) | is_lost.shift())["line"]
+        if stops.len():
+            heads, others = (each.filter(stops[0] >= _LINE) for each in (heads, others))
+        self._continuations.append(self._continuing(others, heads))
+        if not is_head.any():
+            return
+        self._last = heads[-1:]
+        batches = self._batches(heads[:-1])
+        self._check_units(heads.filter(_IS_UNIT, lines["line"][0] <= _LINE))
+        yield from batches
 
-    def finish_record(self) -> None:
-        record, self._pending = self._pending, None
-        if record and not self._unit:
-            raise FileError("No UNIT line comes before it.", rule="header", line=record.line)
-        if record and self._unit and record.has_at_least(2, "a record"):
-            for kind, row in _Reading(record, *self._unit).rows():
-                self.rows.add(kind, **row)
+    def finish(self) -> list[Batch]:
+        return self._batches(self._last) if self._last.height else []
 
-    def _continue(self, line: int, text: str) -> None:
-        if self._pending and "".join(self._pending.cells[1:2]).upper() in _KINDS:
-            start = text.index("//") + 2
-            self._pending.continuations.append((line, start, text[start:]))
-        else:
-            message = "The line continues a text, but the record before it has no text or remarks."
-            self._findings.error(message, rule="continuation", line=line)
+    def _continuing(self, lines: pl.DataFrame, heads: pl.DataFrame) -> pl.DataFrame:
+        """The lines that continue a record. The others are counted or reported."""
+        continues = lines["text"].str.contains(r"^\s*//")
+        words = lines.filter(~continues, ~_TEXT.str.contains(_SECTION))["text"]
+        self.ignored.update(words.str.extract("^([A-Z]{1,4})/").fill_null("other"))
+        has_text = ~_IS_UNIT & _CODE.is_in(list(KINDS))
+        owners = heads.select(_LINE, record=pl.when(has_text).then(_LINE))
+        lines = lines.filter(continues).join_asof(owners, on="line")
+        message = "The line continues a text, but the record before it has no text or remarks."
+        strays = lines.filter(pl.col("record").is_null())
+        self._findings.errors(strays, pl.lit(message), rule="continuation")
+        text = _TEXT.str.strip_chars_start().str.slice(2)
+        start = _TEXT.str.len_chars() - text.str.len_chars()
+        return lines.drop_nulls("record").with_columns(text, start=start)
+
+    def _batches(self, heads: pl.DataFrame) -> list[Batch]:
+        records, continuations = heads.filter(~_IS_UNIT), pl.concat(self._continuations)
+        self._continuations = [continuations.filter(record=self._last["line"].item())]
+        if records["platform"].has_nulls():
+            raise FileError("No UNIT line comes before it.", rule="header", line=records["line"][0])
+        other = pl.when(_CODE.str.contains(r"^\p{L}+$")).then(pl.lit(UNKNOWN))
+        read_as = pl.when(_CODE.is_in(list(KINDS))).then(_CODE).otherwise(other).fill_null(STATE)
+        groups = records.with_columns(read_as=read_as).partition_by("read_as", as_dict=True)
+        frames: dict[Kind, list[pl.DataFrame]] = defaultdict(list)
+        for (code,), group in groups.items():
+            for kind, rows in Reading(Records(group, continuations, self._findings), code).rows():
+                if rows.height:
+                    frames[kind].append(
+                        rows.cast({name: COLUMNS[kind][name] for name in rows.columns})
+                    )
+        return [
+            Batch(kind, pl.concat(parts, how="diagonal").sort("line"))
+            for kind, parts in frames.items()
+        ]
+
+    def _check_units(self, lines: pl.DataFrame) -> None:
+        if not lines.height:
+            return
+        units = Records(lines, pl.DataFrame(), self._findings)
+        units.keep_wide(4, "a UNIT line")
+        units.name(1, "platform", required=True)
+        units.read(2, "month", _first_day, "time", "a month such as OCT03", required=True)
+        if units.frame["sound"].sum() < lines.height:
+            message = "Nothing after this UNIT line can be read. Its form is UNIT/name/MONYY/kind/."
+            raise FileError(message, rule="header", line=lines["line"][-1])
 
 
-def _unit(record: NisidaRecord) -> tuple[str, datetime]:
-    """The platform and the start of the month."""
-
-    def first_day(text: str) -> datetime:
-        month = _MONTHS.get(text[:3].upper())
-        return datetime.strptime(f"{month} {text[3:]}", "%m %y").replace(tzinfo=UTC)
-
-    if record.has_at_least(4, "a UNIT line"):
-        platform = record.name(1, "platform", required=True)
-        month = record.read(2, "month", first_day, "time", "a month such as OCT03", required=True)
-        if platform and month:
-            return platform, month
-    message = "Nothing after this UNIT line can be read. Its form is UNIT/name/MONYY/kind/."
-    raise FileError(message, rule="header", line=record.line)
+def _heads(lines: pl.DataFrame) -> pl.DataFrame:
+    """Records and UNIT lines in fields. The latter have a `platform` and `month`, if sound."""
+    heads = split(lines).with_columns(
+        is_unit=_TEXT.str.contains(_UNIT), code=cell(1).str.to_uppercase()
+    )
+    units = heads.filter(_IS_UNIT, pl.col("width") >= 4).select(
+        "line", platform=printable(given(1)), month=_first_day(given(2))
+    )
+    return heads.join(units, "line", "left", maintain_order="left")
 
 
-class _Reading:
-    """The rows that one record makes."""
-
-    def __init__(self, record: NisidaRecord, platform: str, month: datetime) -> None:
-        self._record = record
-        self._month = month
-        self._code = record.cells[1].upper()
-        self._width, self._label = _KINDS.get(self._code, (7, ""))
-        self._rows: list[tuple[Kind, dict[str, object]]] = []
-        expected = f"a day and time of {month:%B %Y} of the form DDHHMMZ"
-        self._time = record.read(0, "time", self._day_and_time, "time", expected, required=True)
-        self._stamp = {"line": record.line, "time": self._time, "platform": platform}
-
-    def rows(self) -> list[tuple[Kind, dict[str, object]]]:
-        record, code = self._record, self._code
-        if code.isalpha() and code not in _KINDS:
-            message = f"{code[:80]!r} is neither a latitude nor one of {', '.join(_KINDS)}"
-            record.error(message, "code", "kind")
-        elif record.has_at_least(self._width, f"a {code} record" if code in _KINDS else "a state"):
-            match code:
-                case "NAR" | "COC":
-                    record.read(1, "comment type", lambda _: self._label, "code", "")
-                    self._comment(2)
-                case "ENV":
-                    self._comment(1)
-                case "DET" | "ATT":
-                    self._engagement()
-                case "DIP" | "SSQ":
-                    self._point(**record.position(5), remarks=record.text_from(7, "remarks"))
-                    self._comment(1)
-                case "SEN" | "EXP":
-                    self._activation()
-                case _:
-                    self._state()
-        return self._rows if record.is_sound else []
-
-    def _add(self, of_kind: Kind, /, **columns: object) -> None:
-        self._rows.append((of_kind, self._stamp | columns))
-
-    def _state(self) -> None:
-        record = self._record
-        self._add(
-            "states",
-            **record.position(1),
-            sensor=record.code(3, "position source", _SOURCES, required=False),
-            course_deg=record.angle(4, "course"),
-            speed_m_s=record.number(5, "speed", KNOT_M_S, " m/s"),
-            elevation_m=record.number(6, "depth", -1, " m"),
-        )
-
-    def _comment(self, column: int) -> None:
-        text = self._record.text_from(column, "text")
-        if not text:
-            self._record.error("The record has no text.", "text", "text")
-        self._add("comments", comment_type=self._label, text=text)
-
-    def _engagement(self) -> None:
-        record = self._record
-        bearing = record.angle(3, "bearing", required=True)
-        range_m = record.number(4, "range", NAUTICAL_MILE_M, " m", required=True)
-        own, remarks = record.position(6, required=True), record.text_from(9, "remarks")
-        source = record.code(8, "position source", _SOURCES, required=False)
-        self._add("states", **own, sensor=source)
-        if self._code == "DET":
-            self._add(
-                "contacts",
-                sensor=record.code(2, "sensor", _SENSORS, required=False),
-                bearing_deg=bearing,
-                range_m=range_m,
-                track_number=record.name(5, "track number"),
-                remarks=remarks,
-            )
-        else:
-            self._comment(1)
-        if record.is_sound:
-            from geographiclib.geodesic import Geodesic
-
-            end = Geodesic.WGS84.Direct(own["latitude"], own["longitude"], bearing, range_m)
-            self._point(end["lat2"], end["lon2"], remarks=remarks)
-
-    def _point(self, latitude: float | None, longitude: float | None, remarks: str | None) -> None:
-        if latitude is not None and longitude is not None:
-            self._add(
-                "geometries",
-                start_time=self._time,
-                end_time=self._time,
-                latitude=latitude,
-                longitude=longitude,
-                wkt=f"POINT ({longitude:.9f} {latitude:.9f})",
-                category="Tactical",
-                kind=self._label,
-                remarks=remarks,
-            )
-
-    def _activation(self) -> None:
-        record, expected = self._record, "a time of the form HH:MM"
-        if not record.gives(3, 4):
-            record.error("The record gives neither a start nor an end time.", "time", "time")
-        start = record.read(3, "start time", self._on_same_day, "time", expected)
-        end = record.read(4, "end time", self._on_same_day, "time", expected)
-        if start and end and self._time and end < start:
-            # Across midnight. The time that is nearer to the record's is the one on its day.
-            if abs(self._time - end) < abs(self._time - start):
-                start -= timedelta(days=1)
-            else:
-                end += timedelta(days=1)
-        self._add(
-            "activations",
-            sensor=record.code(2, "sensor", _SENSORS, required=True)
-            if self._code == "SEN"
-            else record.name(2, "mast", required=True),
-            start_time=start,
-            end_time=end,
-            remarks=record.text_from(5, "remarks"),
-        )
-
-    def _day_and_time(self, text: str) -> datetime | None:
-        if not (match := _TIME.fullmatch(text)):
-            return None
-        return self._month.replace(day=int(match[1]), hour=int(match[2]), minute=int(match[3]))
-
-    def _on_same_day(self, text: str) -> datetime | None:
-        if not (match := _CLOCK.fullmatch(text)):
-            return None
-        return (self._time or self._month).replace(hour=int(match[1]), minute=int(match[2]))
+def _first_day(text: pl.Expr) -> pl.Expr:
+    year = text.str.tail(2)
+    century = pl.when(year >= "69").then(pl.lit("19")).otherwise(pl.lit("20"))
+    day = pl.format("1 {} {}{}", text.str.head(3), century, year)
+    day = pl.when(text.str.contains(r"^[A-Za-z]{3}\s*[0-9]{2}$")).then(day)
+    return day.str.to_date("%d %b %Y", strict=False).cast(TIME)

@@ -16,6 +16,8 @@ from forebay.file_settings import UNIT_PREFIX
 from forebay.manifest import Manifest
 
 _ODD = pl.Series([0x9E3779B97F4A7C15], dtype=pl.UInt64)
+#: Up to here, Python looks up texts in less time than it takes to ask polars.
+_SHORT_COLUMN = 2000
 _HALF = pl.Series([1 << 32], dtype=pl.UInt64)
 
 
@@ -55,6 +57,10 @@ def _bits(column: pl.Series) -> pl.Series:
     if column.dtype == pl.List:
         cells = (zlib.crc32(grid.fill_nan(None).fill_null(math.inf).to_numpy()) for grid in column)
         return pl.Series(cells, dtype=pl.UInt64)
+    if len(column) <= _SHORT_COLUMN:
+        words = column.to_list()
+        numbers = {text: _number(text) for text in set(words) - {None}}
+        return pl.Series(list(map(numbers.get, words)), dtype=pl.UInt64)
     texts = column.unique().drop_nulls()
     if column.dtype == pl.String:
         return column.replace_strict(texts, _numbers(texts), default=None, return_dtype=pl.UInt64)
@@ -64,5 +70,8 @@ def _bits(column: pl.Series) -> pl.Series:
 
 
 def _numbers(texts: Iterable[str]) -> pl.Series:
-    digests = (hashlib.blake2b(text.encode(), digest_size=8).digest() for text in texts)
-    return pl.Series(list(map(int.from_bytes, digests)), dtype=pl.UInt64)
+    return pl.Series(list(map(_number, texts)), dtype=pl.UInt64)
+
+
+def _number(text: str) -> int:
+    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest())

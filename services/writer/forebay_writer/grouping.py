@@ -49,6 +49,7 @@ async def store_together(
 async def _fill(
     transaction: Transaction, waiting: deque[Entry], store: Store[Result]
 ) -> dict[str, Result]:
+    await transaction.prefer_indexes()
     related = await lock_files(transaction, waiting)
     closes = time.monotonic() + OPEN_SECONDS
     stored: dict[str, Result] = {}

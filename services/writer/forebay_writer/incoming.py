@@ -103,11 +103,13 @@ class Incoming:
         for rows in self.frames(kind, after_line, backwards=backwards):
             present = [name for name in name_columns(kind) if name in rows.columns]
             absent = [name for name in name_columns(kind) if name not in present]
-            fitting = known.filter(True, *(pl.col(name).is_null() for name in absent)).drop(absent)
+            of_others = [pl.col(name).is_null() for name in absent if known[name].count()]
+            fitting = _without(known.filter(of_others) if of_others else known, absent)
             if rows.height:
-                yield rows.join(
+                rows = rows.join(
                     fitting, on=present, how="left", nulls_equal=True, maintain_order="left"
-                ).drop(present)
+                )
+                yield _without(rows, present)
 
     def _rows(self, batch: BatchFile) -> pl.DataFrame:
         kept = self._in_memory.get(batch.name)
@@ -149,6 +151,11 @@ def _of_events(rows: pl.DataFrame) -> pl.Expr:
             applies = pl.col("meaning").first() == text
             verdict = pl.when(applies).then(~looks_regular(meaning)).otherwise(verdict)
     return verdict
+
+
+def _without(rows: pl.DataFrame, names: list[str]) -> pl.DataFrame:
+    # Unlike `drop`, this starts no query, which for a small file is most of the cost.
+    return rows[[name for name in rows.columns if name not in names]]
 
 
 def _sorted(group: list[pl.DataFrame]) -> pl.DataFrame:

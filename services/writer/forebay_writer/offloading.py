@@ -1,30 +1,30 @@
-"""A large file is worked on in threads. For a small one that would cost more than the work."""
+"""Many rows are worked on in threads. For a few, that would cost more than the work."""
 
 import asyncio
+import math
 from collections.abc import AsyncIterator, Callable, Iterator
 from typing import TypeVar
 
 from forebay.background import one_ahead
 from forebay.manifest import Manifest
 
-SMALL_ROWS = 5000
+FEW_ROWS = 5000
 
 Result = TypeVar("Result")
 
 
-def is_small(manifest: Manifest) -> bool:
-    """One grid is a single row, however many cells it has."""
-    rows = sum(batch.rows for batch in manifest.batches)
-    return rows <= SMALL_ROWS and all(batch.kind != "grids" for batch in manifest.batches)
+def rows_in(manifest: Manifest) -> float:
+    """A grid may have any number of cells."""
+    return sum(math.inf if batch.kind == "grids" else batch.rows for batch in manifest.batches)
 
 
-async def worked_out(manifest: Manifest, work: Callable[[], Result]) -> Result:
-    return work() if is_small(manifest) else await asyncio.to_thread(work)
+async def worked_out(rows: float, work: Callable[..., Result], *arguments: object) -> Result:
+    return work(*arguments) if rows <= FEW_ROWS else await asyncio.to_thread(work, *arguments)
 
 
-def each_of(manifest: Manifest, items: Iterator[Result]) -> AsyncIterator[Result]:
+def each_of(rows: float, items: Iterator[Result]) -> AsyncIterator[Result]:
     async def when_asked_for() -> AsyncIterator[Result]:
         for item in items:
             yield item
 
-    return when_asked_for() if is_small(manifest) else one_ahead(items)
+    return when_asked_for() if rows <= FEW_ROWS else one_ahead(items)

@@ -1,5 +1,7 @@
 """Which of the readings that jobs gave for a series and time is shown. Each is a *claim*."""
 
+from typing import Any
+
 import polars as pl
 
 from forebay.records import TIME
@@ -13,43 +15,38 @@ PAYLOAD: dict[str, pl.DataType] = {
 }
 
 _PLACE = pl.Enum([SHOWN, SPARE, NEW])
+PLACES = {place: pl.Series("place", [place], _PLACE) for place in (SHOWN, SPARE, NEW)}
 
 
 def placed(rows: pl.DataFrame, place: str) -> pl.DataFrame:
-    return rows.with_columns(place=pl.lit(place, _PLACE))
+    return rows.hstack([PLACES[place].new_from_index(0, rows.height)])
 
 
 def judged(claims: pl.DataFrame, yielding: list[int]) -> pl.DataFrame:
-    """Adds `belongs`, and whether the claim `agrees` with the value that is shown.
+    """Adds whether each claim `is_shown`, and whether it `agrees` with the one that is.
 
     Of the best claims in a row that agree, the earliest job's is shown. So a download that
     repeats stored values leaves their rows where they are. Empty columns are dropped.
     """
+    # NumPy is several times as fast here as polars, both on a few claims and on many.
     import numpy as np
 
-    def differs_from_previous(names: list[str]) -> pl.Expr:
-        return pl.any_horizontal(pl.col(name).ne_missing(pl.col(name).shift()) for name in names)
+    def differs_from_previous(names: list[str]) -> Any:
+        differs = np.arange(claims.height) == 0
+        for name in names:
+            differs[1:] |= claims[name][1:].ne_missing(claims[name][:-1]).to_numpy()
+        return differs
 
-    empty = [name for name in PAYLOAD if claims[name].null_count() == claims.height]
-    payload = [name for name in PAYLOAD if name not in empty]
-    job, is_best, run, best_row = map(pl.col, ("job", "is_best", "run", "best_row"))
-    order = claims.select(pl.when(job.is_in(yielding)).then(job).otherwise(-job), *KEY[::-1])
-    # NumPy's sort is several times as fast on claims that are partly in order already.
-    claims = claims.drop(empty)[np.lexsort([each.to_physical().to_numpy() for each in order])]
-    claims = claims.with_columns(
-        is_best=differs_from_previous(KEY), starts_run=differs_from_previous([*KEY, *payload])
-    ).with_columns(
-        run=pl.col("starts_run").cum_sum() - 1,
-        best_row=pl.when(is_best).then(pl.int_range(pl.len())).forward_fill(),
-    )
-    starts = claims["starts_run"].arg_true().to_numpy()
-    earliest = np.minimum.reduceat(claims["job"].to_numpy(), starts)
-    in_best_run = run == run.gather(best_row)
-    return claims.with_columns(
-        belongs=pl.when(in_best_run & (job == pl.lit(pl.Series(earliest)).gather(run)))
-        .then(pl.lit(SHOWN, _PLACE))
-        .otherwise(pl.lit(SPARE, _PLACE)),
-        agrees=pl.all_horizontal(
-            True, *(pl.col(name).eq_missing(pl.col(name).gather(best_row)) for name in payload)
-        ),
-    )
+    payload = [name for name in PAYLOAD if claims[name].null_count() < claims.height]
+    job, series, time = (claims[name].to_physical().to_numpy() for name in ("job", *KEY))
+    order = np.lexsort([np.where(np.isin(job, yielding), job, -job), time, series])
+    claims, job = claims[[*KEY, "job", "line", "place", *payload]][order], job[order]
+    is_best = differs_from_previous(KEY)
+    starts_run = is_best | differs_from_previous(payload)
+    run, best_row = starts_run.cumsum() - 1, is_best.nonzero()[0][is_best.cumsum() - 1]
+    earliest = np.minimum.reduceat(job, starts_run.nonzero()[0])
+    is_shown = (run == run[best_row]) & (job == earliest[run])
+    agrees = np.full(claims.height, True)
+    for name in payload:
+        agrees &= claims[name].eq_missing(claims[name][best_row]).to_numpy()
+    return claims.hstack([pl.Series("is_shown", is_shown), pl.Series("agrees", agrees)])

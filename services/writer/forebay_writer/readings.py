@@ -16,9 +16,13 @@ from forebay.ledger.entry import Entry
 from forebay.records import TIME
 from forebay.store.database import Transaction
 from forebay_writer.blocks import BlockWriter, forget_blocks
-from forebay_writer.precedence import KEY, NEW, PAYLOAD, SHOWN, SPARE, judged, placed
+from forebay_writer.offloading import worked_out
+from forebay_writer.precedence import KEY, NEW, PAYLOAD, PLACES, SHOWN, SPARE, judged, placed
 
 SETTLE_ROWS = 250_000
+#: Up to here, a statement for each row costs less than staging them.
+_SINGLY_DELETED_ROWS = 50
+_GLANCE_ROWS = 200
 
 _COLUMNS = {
     "series_id": pl.Int32(),
@@ -28,6 +32,7 @@ _COLUMNS = {
     **PAYLOAD,
 }
 RANGE = {"key_id": pl.Int32(), "first_time": TIME, "last_time": TIME}
+_NO_CLAIMS = placed(pl.DataFrame(schema=_COLUMNS), SHOWN)
 
 
 class ReadingsWriter:
@@ -61,11 +66,11 @@ class ReadingsWriter:
         """The rows that can go straight in, and those that may meet stored ones."""
         if not self._taken.height:
             return rows, rows.clear()
-        spans = rows.select(KEY).join(
+        spans = rows[KEY].join(
             self._taken, left_on="series_id", right_on="key_id", how="left", maintain_order="left"
         )
         contested = spans["time"].is_between(spans["first_time"], spans["last_time"])
-        return rows.filter(~contested.fill_null(False)), rows.filter(contested)
+        return rows.filter(contested.ne_missing(True)), rows.filter(contested)
 
     async def write(self, free: pl.DataFrame, contested: pl.DataFrame) -> None:
         await self._blocks.insert(SHOWN, free)
@@ -74,14 +79,17 @@ class ReadingsWriter:
             return
         # A job that outranks all others need only be compared with what is shown.
         tables = (SHOWN,) if self._outranks_all else (SHOWN, SPARE)
-        loop, judging = asyncio.get_running_loop(), None
+        judging = None
         # Sorted, so that the ranges of the slices do not overlap and each row is read once.
-        for rows in (await asyncio.to_thread(contested.sort, KEY)).iter_slices(SETTLE_ROWS):
-            stored = await _read(self._transaction, tables, ranges_of(rows))
+        for rows in (await worked_out(contested.height, contested.sort, KEY)).iter_slices(
+            SETTLE_ROWS
+        ):
+            stored = await _read_around(self._transaction, tables, rows)
             yielding = await _yielding(self._transaction, [*stored["job"].unique(), *self._ranks])
             yielding += self._ranks * self._yields
             # Each slice is judged while the database takes the one before.
-            previous, judging = judging, loop.run_in_executor(None, _met, stored, rows, yielding)
+            meeting = worked_out(stored.height + rows.height, _met, stored, rows, yielding)
+            previous, judging = judging, asyncio.create_task(meeting)
             if previous:
                 await self._merge(await previous)
         assert judging
@@ -89,15 +97,11 @@ class ReadingsWriter:
 
     async def _merge(self, claims: pl.DataFrame) -> None:
         await _move(self._transaction, claims)
-        differs = ~pl.col("agrees")
-        new, changed, kept = claims.select(
-            new=_was(NEW).sum() - _was(SHOWN).sum(),
-            changed=(differs & _was(SHOWN)).sum(),
-            kept=(differs & _was(NEW)).sum(),
-        ).row(0)
-        self.tally.new += new
-        self.tally.changed += changed
-        self.tally.kept += kept
+        is_new, was_shown = (_is(claims["place"], place) for place in (NEW, SHOWN))
+        differs = ~claims["agrees"]
+        self.tally.new += int(is_new.sum() - was_shown.sum())
+        self.tally.changed += int((differs & was_shown).sum())
+        self.tally.kept += int((differs & is_new).sum())
 
 
 async def withdraw_readings(
@@ -153,7 +157,9 @@ def ranges_of(rows: pl.DataFrame) -> pl.DataFrame:
 
 def hull(*ranges: pl.DataFrame) -> pl.DataFrame:
     """One range for each series."""
-    every = pl.concat(each.select(list(RANGE)) for each in ranges)
+    every = pl.concat(each[list(RANGE)] for each in ranges)
+    if every["key_id"].n_unique() == every.height:
+        return every
     return every.group_by("key_id").agg(pl.min("first_time"), pl.max("last_time"))
 
 
@@ -178,8 +184,8 @@ def _within(table: str) -> str:
     )
 
 
-def _was(table: str) -> pl.Expr:
-    return pl.col("place") == table
+def _is(places: pl.Series, place: str) -> pl.Series:
+    return places == PLACES[place]
 
 
 async def _read(
@@ -187,12 +193,32 @@ async def _read(
 ) -> pl.DataFrame:
     await transaction.stage("wanted", "spans", ranges)
     columns = ", ".join(f"r.{name}" for name in _COLUMNS)
-    frames = [placed(pl.DataFrame(schema=_COLUMNS), SHOWN)]
+    frames = [_NO_CLAIMS]
     for table in tables:
         reading = transaction.frames(f"SELECT {columns} {_within(table)}", _COLUMNS)
         async with contextlib.aclosing(reading):
             frames += [placed(rows, table) async for rows in reading]
     return pl.concat(frames)
+
+
+async def _read_around(
+    transaction: Transaction, tables: tuple[str, ...], rows: pl.DataFrame
+) -> pl.DataFrame:
+    """At least the stored readings of the same series and times as `rows`."""
+    if rows.height <= _GLANCE_ROWS:
+        # A few rows mostly have few neighbours, and one plain query costs a tenth of staging.
+        selects = (
+            f"SELECT {', '.join(_COLUMNS)}, '{table}' AS place FROM {table}"
+            " WHERE series_id = ANY($1) AND time BETWEEN $2 AND $3"
+            for table in tables
+        )
+        near = await transaction.execute(
+            f"{' UNION ALL '.join(selects)} LIMIT {2 * _GLANCE_ROWS}",
+            *(list(set(rows["series_id"])), rows["time"].min(), rows["time"].max()),
+        )
+        if len(near) < 2 * _GLANCE_ROWS:
+            return pl.from_dicts(near, _NO_CLAIMS.schema) if near else _NO_CLAIMS
+    return await _read(transaction, tables, ranges_of(rows))
 
 
 async def _yielding(transaction: Transaction, jobs: list[int]) -> list[int]:
@@ -208,15 +234,22 @@ def _met(stored: pl.DataFrame, rows: pl.DataFrame, yielding: list[int]) -> pl.Da
 
 async def _move(transaction: Transaction, claims: pl.DataFrame) -> None:
     """Move each of the judged `claims` from its `place` to the table where it belongs."""
-    moving = claims.filter(pl.col("place") != pl.col("belongs"))
-    changing = moving.filter(_was(SHOWN) | (pl.col("belongs") == SHOWN))
-    await forget_blocks(transaction, ranges_of(changing).rows())
-    for table in (SHOWN, SPARE):
-        leaving = moving.filter(_was(table)).select(*KEY, "job")
-        if leaving.height:
-            await transaction.stage("leaving", table, leaving)
-            await transaction.execute(
-                f"DELETE FROM {table} WHERE (series_id, time, job) IN (SELECT * FROM leaving)"
-            )
-        coming = moving.filter(pl.col("belongs") == table)
-        await transaction.insert(table, coming.select(name for name in _COLUMNS if name in coming))
+    places, is_shown = claims["place"], claims["is_shown"]
+    if (changes := _is(places, SHOWN) != is_shown).any():
+        await forget_blocks(transaction, ranges_of(claims[KEY].filter(changes)).rows())
+    for table, belongs in ((SHOWN, is_shown), (SPARE, ~is_shown)):
+        is_there = _is(places, table)
+        if (leaves := is_there & ~belongs).any():
+            await _delete(transaction, table, claims[*KEY, "job"].filter(leaves))
+        if (comes := belongs & ~is_there).any():
+            columns = [name for name in _COLUMNS if name in claims]
+            await transaction.insert(table, claims[columns].filter(comes))
+
+
+async def _delete(transaction: Transaction, table: str, leaving: pl.DataFrame) -> None:
+    sql = f"DELETE FROM {table} WHERE (series_id, time, job)"
+    if leaving.height <= _SINGLY_DELETED_ROWS:
+        await transaction.execute_many(f"{sql} = ($1, $2, $3)", leaving.rows())
+    else:
+        await transaction.stage("leaving", table, leaving)
+        await transaction.execute(f"{sql} IN (SELECT * FROM leaving)")

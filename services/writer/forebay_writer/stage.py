@@ -1,7 +1,6 @@
 """The writer stage: stores or undoes a file's rows and ends its job, in one transaction."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
 
 from forebay.blobs import Blobs
 from forebay.errors import SetupError
@@ -17,7 +16,7 @@ from forebay_writer.commit import Commit
 from forebay_writer.graphs.commit import GraphCommit
 from forebay_writer.grouping import store_together
 from forebay_writer.incoming import Incoming
-from forebay_writer.offloading import is_small, worked_out
+from forebay_writer.offloading import FEW_ROWS, rows_in, worked_out
 from forebay_writer.privacy import privacy_of
 from forebay_writer.swapping import Swap
 from forebay_writer.tables.commit import TableCommit
@@ -78,6 +77,8 @@ class Writer(Stage):
         db, incoming = self.runtime.db, await _incoming(entry, blobs)
         try:
             async with db.transaction() as transaction:
+                if _is_plain(entry):
+                    await transaction.prefer_indexes()
                 # An attempt is a copy of its job, and its swap takes the locks.
                 is_related = bool(entry.attempt_of) or bool(
                     incoming and await lock_files(transaction, [entry])
@@ -164,11 +165,11 @@ def _is_plain(entry: Entry) -> bool:
     """Whether it only asks for a few measurements to be stored."""
     if entry.dry_run or entry.attempt_of or not entry.manifest:
         return False
-    return _has_measurements(entry.manifest) and is_small(entry.manifest)
+    return _has_measurements(entry.manifest) and rows_in(entry.manifest) <= FEW_ROWS
 
 
 async def _incoming(entry: Entry, blobs: Blobs) -> Incoming | None:
     assert entry.manifest
     if not _has_measurements(entry.manifest):
         return None
-    return await worked_out(entry.manifest, partial(Incoming, blobs, entry.manifest))
+    return await worked_out(rows_in(entry.manifest), Incoming, blobs, entry.manifest)

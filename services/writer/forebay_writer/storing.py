@@ -13,7 +13,7 @@ from forebay.store.database import Transaction
 from forebay_writer.aftermath import Aftermath
 from forebay_writer.chains import LineRanks
 from forebay_writer.incoming import Incoming, name_columns
-from forebay_writer.offloading import each_of, worked_out
+from forebay_writer.offloading import each_of, rows_in, worked_out
 from forebay_writer.privacy import Privacy
 from forebay_writer.readings import ReadingsWriter, hull, ranges_of
 from forebay_writer.series import in_series_units
@@ -37,6 +37,7 @@ class RowStorer:
         self._ranks = ranks
         self._rank = ranks.ranks[-1]
         self._incoming = incoming
+        self._size = rows_in(incoming.manifest)
         self._names = names
         self._findings = findings
         self._aftermath = aftermath
@@ -55,7 +56,7 @@ class RowStorer:
         async def digest() -> Contents:
             # Once rows flow the database is the bottleneck, so this costs no time beside it.
             await self._rows_flow.wait()
-            return await worked_out(incoming.manifest, incoming.contents)
+            return await worked_out(self._size, incoming.contents)
 
         digesting = asyncio.create_task(digest())
         counts: dict[Kind, int] = {}
@@ -90,13 +91,13 @@ class RowStorer:
 
         def prepared() -> Iterator[pl.DataFrame]:
             nonlocal left_out
-            known = names.select(*name_columns(kind), "key_id")
+            known = names[*name_columns(kind), "key_id"]
             for rows in self._incoming.named(kind, known, after_line):
                 wanted = outside(rows, names, kept)
                 left_out += rows.height - wanted.height
                 yield self._ready(privacy.applied(wanted), "sensor_id")
 
-        async for rows in each_of(self._incoming.manifest, prepared()):
+        async for rows in each_of(self._size, prepared()):
             self._rows_flow.set()
             await self._transaction.insert(f"{kind}_rows", rows)
         if left_out:
@@ -109,7 +110,7 @@ class RowStorer:
 
         count = 0
         grids = grids_to_store(self._incoming, self._names["grids"], self._findings)
-        async for rows in each_of(self._incoming.manifest, grids):
+        async for rows in each_of(self._size, grids):
             self._rows_flow.set()
             await self._transaction.insert("grids_rows", self._ready(rows, "series_id"))
             count += rows.height
@@ -122,11 +123,11 @@ class RowStorer:
         await self._aftermath.make_room(spans := hull(names))
         if not after_line:
             self._aftermath.touch(spans)
-        conversions = names.select("from_unit", "to_unit").drop_nulls().unique().rows()
+        conversions = [units for units in set(names["from_unit", "to_unit"].rows()) if all(units)]
         unit_columns = ["from_unit", "to_unit"] if conversions else []
 
         def prepared() -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
-            known = names.select(*name_columns("readings"), "key_id", *unit_columns)
+            known = names[*name_columns("readings"), "key_id", *unit_columns]
             for rows in self._incoming.named("readings", known, after_line):
                 rows = in_series_units(rows, conversions) if conversions else rows
                 if "quality" in rows.columns:
@@ -136,7 +137,7 @@ class RowStorer:
                     self._aftermath.touch(ranges_of(rows))
                 yield writer.split(rows)
 
-        async for free, contested in each_of(self._incoming.manifest, prepared()):
+        async for free, contested in each_of(self._size, prepared()):
             self._rows_flow.set()
             await writer.write(free, contested)
         tally = self.tally = writer.tally
@@ -161,10 +162,12 @@ class RowStorer:
 
     async def _record_spans(self) -> None:
         for kind, names in self._names.items():
-            stated = {"meaning": pl.max("stated")} if "stated" in names else {}
-            spans = names.group_by("key_id").agg(
-                pl.min("first_time", "of_events"), pl.max("last_time"), **stated
-            )
+            spans = names["key_id", "first_time", "last_time", "of_events"]
+            if "stated" in names:
+                spans = spans.with_columns(meaning=names["stated"])
+            if spans["key_id"].n_unique() < spans.height:
+                least = ("first_time", "of_events")
+                spans = spans.group_by("key_id").agg(pl.min(*least), pl.exclude(least).max())
             await self._transaction.insert(
                 "spans", spans.with_columns(job=pl.lit(self._rank, pl.Int64), kind=pl.lit(kind))
             )

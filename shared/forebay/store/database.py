@@ -82,6 +82,10 @@ class Transaction(ABC):
     async def lock(self, *names: str) -> None:
         """Keep out other transactions that lock the same names, until this one ends. In order."""
 
+    async def prefer_indexes(self) -> None:
+        """For a few rows at a time. PostgreSQL keeps plans that it made while a table was small."""
+        await self.execute("/* SQLite: -- */ SET LOCAL enable_seqscan = off")
+
     async def savepoint(self) -> None:
         await self.execute("SAVEPOINT part")
 

@@ -126,7 +126,8 @@ class PostgresTransaction(Transaction):
             await self.script(
                 f"DROP TABLE IF EXISTS pg_temp.{table};"
                 f"CREATE TEMP TABLE {table} ON COMMIT DROP AS {shape};"
-                "SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off"
+                "SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off;"
+                "SET LOCAL enable_seqscan TO DEFAULT"
             )
         self._staged[table] = (shape, used + rows.height)
         await self.insert(table, rows)

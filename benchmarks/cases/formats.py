@@ -47,10 +47,8 @@ def _beside_rep(bench: Bench) -> Iterator[Row]:
         **agencies.FORMATS | fews.FORMATS | grids.FORMATS,
     }
     with bench.database() as url, bench.service(url) as service:
-        measure, track = (
-            partial(_seconds_for_the_size, bench, service),
-            partial(_usual, bench, "track"),
-        )
+        measure = partial(_seconds_for_the_size, bench, service)
+        track = partial(_usual, bench, "track")
         rep = statistics.median(measure(f"{n}.rep", track) for n in range(REP_TRIES))
         for name, (file, write) in formats.items():
             ours, target = attempt(partial(measure, file, write)), Target(5)

@@ -1,4 +1,4 @@
-"""Times the peers as they load plain CSV into a table `raw`, and checks how many rows they stored."""
+"""Times the peers as they load plain CSV into a table `raw`, and counts the rows stored."""
 
 import contextlib
 import sqlite3

@@ -5,6 +5,7 @@ hundreds of homes, and whatever it wrongly kept from one file would fail a later
 """
 
 import asyncio
+import contextlib
 import os
 import threading
 
@@ -74,6 +75,9 @@ class WarmWorkers:
         monkeypatch.setattr(Pool, "__init__", initialise)
         monkeypatch.setattr(Pool, "call", call)
         monkeypatch.setattr(Pool, "warm_up", stay_cold)
+        # These are for a command that has a process to itself.
+        monkeypatch.setattr("forebay.processes.spawning.started_early", contextlib.nullcontext)
+        monkeypatch.setattr("forebay.quick_start.start_quickly", lambda: None)
 
     def retire(self, keep=0):
         while len(self._pools) > keep:

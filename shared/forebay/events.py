@@ -44,6 +44,6 @@ class Event(BaseModel):
     """`job` is set on `results` and `reports`, and `inquiry` on `sources`."""
 
     version: Literal[1] = 1
-    job_id: str = Field(pattern=r"^[\w -]{1,64}$")
+    job_id: str = Field(pattern=r"^[\w -]+$", max_length=64)
     job: Job | None = None
     inquiry: Inquiry | None = Field(default=None, discriminator="kind")

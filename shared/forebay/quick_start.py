@@ -17,5 +17,7 @@ def start_quickly() -> None:
     collecting.start()
     # The same goes for Python's last look, as the process ends.
     atexit.register(gc.freeze)
+    # Or pydantic reads the metadata of every installed package, to find plug-ins of its own.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     # numpy's threads for linear algebra, which Forebay does not use, keep a core busy at first.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -61,7 +61,7 @@ class Parser(Stage):
                 catalogue=self.runtime.settings.catalogue,
                 settings=await settings_for(self.runtime, entry),
             )
-            if await self._is_to_open(entry, request):
+            if self._is_to_open(entry, request):
                 with contextlib.suppress(opening.NoArchiveError):
                     unpack = partial(self._unpack, entry)
                     return await opening.open_archive(self.runtime, entry, request, unpack)
@@ -85,18 +85,21 @@ class Parser(Stage):
 
     async def _privacies(self, entry: Entry, manifest: Manifest) -> dict[str, str | None]:
         """What guards the report and the source, whether or not the file is ever committed."""
-        privacies = await Privacies.of(self.runtime.db.read, manifest.declared.privacies)
-        presumed = privacies.strictest([entry.expected_privacy, *manifest.claimed_privacies])
+        claimed = [entry.expected_privacy, *manifest.claimed_privacies]
+        privacies = Privacies({})
+        if len(set(claimed)) > 1 or len(manifest.row_privacies) > 1:
+            privacies = await Privacies.of(self.runtime.db.read, manifest.declared.privacies)
+        presumed = privacies.strictest(claimed)
         return {
             "expected_privacy": manifest.settings.get("privacy", presumed),
             "row_privacy": privacies.strictest(manifest.row_privacies),
         }
 
-    async def _is_to_open(self, entry: Entry, request: Request) -> bool:
+    def _is_to_open(self, entry: Entry, request: Request) -> bool:
         """A nest is opened all at once, so a member never is."""
         if entry.parent_id or not self._unpackers:
             return False
-        return bool(await asyncio.to_thread(kind_of_file, request.path, request.name))
+        return bool(kind_of_file(request.path, request.name))
 
     async def _unpack(self, entry: Entry, request: UnpackRequest) -> Unpacked:
         assert self._unpackers

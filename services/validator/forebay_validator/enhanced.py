@@ -3,6 +3,7 @@
 import polars as pl
 
 from forebay.findings import Findings
+from forebay.queries import collected
 from forebay.records import COLUMNS, NAME
 from forebay.units import KNOT_M_S
 
@@ -17,7 +18,6 @@ ANGLE_ROUNDING_DEG = 1e-6
 SPEED_ROUNDING = 1 + 1e-9
 # One place has several spellings: longitudes of 180 and -180, or any longitude at a pole.
 SAME_PLACE_M = 1e-6
-MANY_ROWS = 10_000
 
 _FIX = ("line", "time", "latitude", "longitude")
 _READ = ("platform", *_FIX, "heading_deg", "course_deg", "speed_m_s")
@@ -33,17 +33,20 @@ class TrackContinuity:
     """
 
     def __init__(self) -> None:
-        self._latest: list[pl.DataFrame] = []
+        self._earlier: pl.DataFrame | None = None
         self._first_step_back: tuple[int, int] | None = None
         self._steps_back = 0
 
     def check(self, rows: pl.DataFrame, findings: Findings) -> None:
         if rows.is_empty():
             return
-        states = pl.concat([*self._latest, _with_all_columns(rows)]).with_row_index("position")
+        states = _with_all_columns(rows)
+        if self._earlier is not None:
+            latest = self._earlier.filter(_TRACK.ne_missing(_TRACK.shift(-1))).drop("position")
+            states = pl.concat([latest, states])
         # A sort, since a window over many platforms is slow.
-        states = states.sort(_TRACK, maintain_order=True)
-        self._latest = [states.filter(_TRACK.ne_missing(_TRACK.shift(-1))).drop("position")]
+        states = states.with_row_index("position").sort(_TRACK, maintain_order=True)
+        self._earlier = states
         suspects = _suspects(states)
         if suspects.is_empty():
             return
@@ -77,10 +80,10 @@ def _with_all_columns(rows: pl.DataFrame) -> pl.DataFrame:
         # Two ships of one name are two tracks.
         name = pl.concat_str("platform", *details, separator=" ", ignore_nulls=True)
         rows = rows.with_columns(platform=name.cast(NAME))
-    return pl.DataFrame(
-        (rows[name] if name in rows else pl.Series(name).clear(rows.height)).cast(dtype)
-        for name, dtype in _SCHEMA.items()
-    )
+    given = {column.name: column for column in rows}
+    for name in _SCHEMA.keys() - given.keys():
+        given[name] = pl.Series(name, [None], _SCHEMA[name]).new_from_index(0, rows.height)
+    return pl.DataFrame([given[name].cast(dtype) for name, dtype in _SCHEMA.items()])
 
 
 def _move() -> list[pl.Expr]:
@@ -127,18 +130,13 @@ def _verdicts() -> dict[str, pl.Expr]:
 _PREVIOUS = [pl.col(name).shift().alias(f"previous_{name}") for name in _FIX]
 _MOVE = _move()
 _VERDICTS = _verdicts()
+_IS_SUSPECT = _TRACK.eq(_TRACK.shift()) & pl.any_horizontal(*_VERDICTS)
 
 
 def _suspects(states: pl.DataFrame) -> pl.DataFrame:
     """Of states in the order of their tracks."""
-    query = (
-        states.lazy()
-        .with_columns(*_PREVIOUS, follows=_TRACK.eq(_TRACK.shift()))
-        .with_columns(_MOVE)
-        .with_columns(**_VERDICTS)
-        .filter("follows", pl.any_horizontal(*_VERDICTS))
-    )
-    return query.collect(engine="streaming" if states.height > MANY_ROWS else "in-memory")
+    query = states.lazy().with_columns(_PREVIOUS).with_columns(_MOVE).with_columns(**_VERDICTS)
+    return collected(query.filter(_IS_SUSPECT), states.height)
 
 
 def _figure(value: pl.Expr) -> pl.Expr:

@@ -1,16 +1,18 @@
 """The validator stage: accepts a job's batches, or rejects or holds the job."""
 
+import asyncio
 import contextlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
+from itertools import compress
 
 from forebay.background import one_ahead
 from forebay.batches import read_batch, write_batches
 from forebay.blobs import Blobs
 from forebay.findings import Findings
 from forebay.jobs import Remarks, Status
-from forebay.ledger.claims import hand_on
+from forebay.ledger.claims import hand_on, hand_on_unchanged
 from forebay.ledger.entry import Entry
 from forebay.manifest import BatchFile, Manifest
 from forebay.plugins import any_plugins
@@ -55,15 +57,29 @@ class Validator(Stage):
             status = Status.REJECTED if remarks.errors else Status.HELD
         return await hand_on(self.runtime.db, entry, status, remarks=remarks, manifest=manifest)
 
+    async def work_together(self, entries: Sequence[Entry]) -> Mapping[str, Status | None]:
+        """Accepts those about which there is nothing to say, in one thread and one statement."""
+        has_plugins = any_plugins(self.runtime.settings.plugin_folders)
+
+        def passes(entry: Entry, blobs: Blobs) -> bool:
+            assert entry.manifest
+            manifest, findings = entry.manifest.model_copy(), Findings(entry.remarks)
+            if manifest.release or findings.questions or (has_plugins and _tracks_in(manifest)):
+                return False
+            list(self._steps(entry.id, blobs, manifest, findings))
+            return manifest == entry.manifest and findings.remarks() == entry.remarks
+
+        async with contextlib.AsyncExitStack() as stack:
+            at_hand = (self.runtime.blobs.at_hand(batches_of=entry.id) for entry in entries)
+            stores = [await stack.enter_async_context(each) for each in at_hand]
+            sound = await asyncio.to_thread(list, compress(entries, map(passes, entries, stores)))
+        accepted = await hand_on_unchanged(self.runtime.db, sound, Status.WRITING) if sound else []
+        return dict.fromkeys(accepted, Status.WRITING)
+
     async def _with_local_checks(
         self, blobs: Blobs, manifest: Manifest, remarks: Remarks
     ) -> Remarks:
-        folders = self.runtime.settings.plugin_folders
-        batches = [
-            (batch, level)
-            for batch in manifest.batches
-            if "platform" in COLUMNS[batch.kind] and (level := _level(manifest, batch)) != "none"
-        ]
+        folders, batches = self.runtime.settings.plugin_folders, _tracks_in(manifest)
         if not batches or not any_plugins(folders):
             return remarks
         from forebay_validator.local import LocalRequest
@@ -113,6 +129,15 @@ class Validator(Stage):
         for rows in without_repeats(frames, sum(b.rows for b in readings), on_repeat, findings):
             manifest.batches += write_batches(blobs, job_id, "readings", readings[0].importer, rows)
             yield True
+
+
+def _tracks_in(manifest: Manifest) -> list[tuple[BatchFile, str]]:
+    """The batches that local validators see, each with its level."""
+    return [
+        (batch, level)
+        for batch in manifest.batches
+        if "platform" in COLUMNS[batch.kind] and (level := _level(manifest, batch)) != "none"
+    ]
 
 
 def _level(manifest: Manifest, batch: BatchFile) -> str:

@@ -8,12 +8,12 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
-    BeforeValidator,
     Field,
-    PlainSerializer,
+    GetPydanticSchema,
     ValidationError,
     model_validator,
 )
+from pydantic_core import core_schema
 
 from forebay.catalogue.conversions import FlagConversions, UnitConversion
 from forebay.catalogue.declared import Declared, Name, Some, Stepped, Text
@@ -32,6 +32,7 @@ CHOICES = {
 }
 #: What has this name applies to files whose settings choose nothing else.
 DEFAULT = "default"
+_EMPTY = "{}"
 
 
 class Location(Declared):
@@ -196,17 +197,27 @@ class Catalogue(Declared):
 
     @cached_property
     def text(self) -> str:
-        return self.model_dump_json(exclude_defaults=True)
+        is_empty = not any(getattr(self, table) for table in Catalogue.model_fields)
+        return _EMPTY if is_empty else self.model_dump_json(exclude_defaults=True)
 
 
 @lru_cache(maxsize=1)
 def _from_text(text: str) -> Catalogue:
-    return Catalogue.model_validate_json(text)
+    return Catalogue.model_construct() if text == _EMPTY else Catalogue.model_validate_json(text)
+
+
+def _received(sent: object) -> Catalogue:
+    if isinstance(sent, Catalogue):
+        return sent
+    return _from_text(sent) if isinstance(sent, str) else Catalogue.model_validate(sent)
+
+
+_AS_TEXT = core_schema.no_info_plain_validator_function(
+    _received,
+    serialization=core_schema.plain_serializer_function_ser_schema(lambda sent: sent.text),
+)
 
 
 #: For requests to worker processes, which read a large catalogue once and not for each file.
-SentCatalogue = Annotated[
-    Catalogue,
-    PlainSerializer(lambda catalogue: catalogue.text, return_type=str),
-    BeforeValidator(lambda sent: _from_text(sent) if isinstance(sent, str) else sent),
-]
+#: Where there is none, neither side spends the time that building its schema takes.
+SentCatalogue = Annotated[Catalogue, GetPydanticSchema(lambda source, handler: _AS_TEXT)]

@@ -53,7 +53,8 @@ class Source(BaseModel):
     `settings` are those that it gives to each of its jobs, as a folder does.
     """
 
-    name: str = Field(pattern=r"^\w[\w .-]{0,99}$")
+    # A pattern that counts letters takes 30 ms to compile, at every start.
+    name: str = Field(pattern=r"^\w[\w .-]*$", max_length=100)
     parser: str | None = Field(default=None, min_length=1)
     url: str | None = Field(default=None, repr=False)
     connection: str | None = Field(default=None, repr=False)
@@ -71,7 +72,7 @@ class Source(BaseModel):
     timeout: Span = timedelta(minutes=1)
     time_limit: Span = timedelta(hours=6)
     ca_file: Path | None = None
-    file: str | None = Field(default=None, pattern=r"^[^/]{1,255}$")
+    file: str | None = Field(default=None, pattern=r"^[^/]+$", max_length=255)
     companions: Names = Field(default_factory=list)
     headers: dict[str, str] = Field(default_factory=dict, repr=False)
     header_variables: dict[str, str] = Field(default_factory=dict)

@@ -108,9 +108,7 @@ async def hand_on(
     """End the claim, leaving the job at `status` with `columns` set."""
     changes = "".join(f", {name} = ${number}" for number, name in enumerate(columns, start=4))
     if not await db.execute(
-        "UPDATE jobs SET status = $3, owner = NULL, token = NULL, progress = NULL,"
-        f" {entry.status}_ended = clock_timestamp(), changed_at = clock_timestamp(){changes}"
-        " WHERE id = $1 AND token = $2 RETURNING id",
+        f"{_handing_on(entry.status)}{changes} WHERE id = $1 AND token = $2 RETURNING id",
         entry.id,
         entry.token,
         status,
@@ -118,6 +116,20 @@ async def hand_on(
     ):
         raise ClaimLostError(entry.id)
     return status
+
+
+async def hand_on_unchanged(db: Database, group: Sequence[Entry], status: Status) -> list[str]:
+    """As `hand_on`, for jobs of one claim. Returns the ids of those that it still held."""
+    first, job_ids = group[0], tuple(entry.id for entry in group)
+    sql = f"{_handing_on(first.status)} WHERE id = ANY($1) AND token = $2 RETURNING id"
+    return [row["id"] for row in await db.execute(sql, job_ids, first.token, status)]
+
+
+def _handing_on(stage: Status) -> str:
+    return (
+        "UPDATE jobs SET status = $3, owner = NULL, token = NULL, progress = NULL,"
+        f" {stage}_ended = clock_timestamp(), changed_at = clock_timestamp()"
+    )
 
 
 async def note_progress(db: Database, entry: Entry, share: float) -> None:

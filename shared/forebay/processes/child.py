@@ -1,6 +1,7 @@
 """A worker process: reads requests from standard input and replies on standard output."""
 
 import errno
+import gc
 import importlib
 import os
 import pkgutil
@@ -36,6 +37,7 @@ def main() -> None:
     threading.Thread(target=_end_with_parent, args=(os.getppid(),), daemon=True).start()
     start_quickly()
     importlib.import_module(sys.argv[1])
+    gc.freeze()
     _send(replies, Reply())
     for line in requests:
         _send(replies, _reply_to(Call.model_validate_json(line), replies))

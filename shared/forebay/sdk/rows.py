@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Self
 
 import polars as pl
 
 from forebay.findings import Findings
 from forebay.jobs import Kind
+from forebay.queries import collected
 from forebay.records import Batch
 
 MAX_QUOTED_CHARACTERS = 80
-MANY_ROWS = 10_000
 FEW_NAMES = 500
 
 
@@ -21,10 +22,7 @@ def cell(column: int) -> pl.Expr:
 
 
 def selected(frame: pl.DataFrame, *columns: str | pl.Expr) -> pl.DataFrame:
-    """Only the streaming engine shares rows out among the cores, but it is slow to start."""
-    if frame.height > MANY_ROWS:
-        return frame.lazy().select(columns).collect(engine="streaming")
-    return frame.select(columns)
+    return collected(frame.lazy().select(columns), frame.height)
 
 
 def mostly_distinct(names: pl.Series) -> pl.Series:
@@ -55,8 +53,7 @@ class Field:
 
     def optional(self, *tokens: str) -> Self:
         """Take these words, in any letter case, for an unknown value."""
-        missing = cell(self.columns[0]).str.to_lowercase().is_in([t.lower() for t in tokens])
-        return replace(self, missing=missing)
+        return replace(self, missing=_is_one_of(self.columns[0], tokens))
 
     def times(self, factor: float) -> Self:
         return replace(self, value=self.value * factor)
@@ -91,6 +88,8 @@ class Rows:
 
     def at_least(self, count: int, what: str) -> Self:
         """Report the rows with fewer cells, and return the others."""
+        if (self.frame["cells"].list.len() >= count).all():
+            return self
         return self._without(count > _COUNT, f"{what} needs at least {count}")
 
     def exactly(self, count: int, spare: int = 0, what: str = "the header") -> Self:
@@ -163,6 +162,11 @@ class Rows:
         message = pl.format("The line has {} {}, but {}.", "count", noun, pl.lit(expectation))
         self.findings.errors(misfits.filter("misfit"), message, rule="fields")
         return self.where(~misfits["misfit"])
+
+
+@lru_cache
+def _is_one_of(column: int, words: tuple[str, ...]) -> pl.Expr:
+    return cell(column).str.to_lowercase().is_in([word.lower() for word in words])
 
 
 def _unit_of(key: str) -> str:

@@ -100,7 +100,8 @@ class Timestamps:
     def _stamps(self, rows: Rows) -> pl.DataFrame:
         texts = self._texts(rows)
         # In a table of many series, rows in a run share their stamp.
-        starts_run = pl.Series([True]).append(texts[1:] != texts[:-1]).head(texts.len())
+        changes = texts[1:] != texts[:-1]
+        starts_run = pl.Series([True]).extend(changes).head(texts.len())
         stamps = self._parsed(texts.filter(starts_run))
         if self._delay:
             stamps = stamps.with_columns(_CLOCK + self._delay)

@@ -103,7 +103,7 @@ class ValueColumns:
             cells = cells.filter(is_reading)
         if self._findings.trace:
             self._mark(rows, cells, shared["line"])
-        readings = shared.drop("sound")
+        readings = shared[["line", *fields]]
         if len(self._columns) != 1 or cells.height != readings.height:
             readings = readings[cells["row"]]
         for key, names in self._names.items():
@@ -194,10 +194,11 @@ class ValueColumns:
         """The `text` of each value cell in file order, its `row`, and its column's `slot`."""
         count = len(self._columns)
         index = pl.int_range(len(rows) * count, dtype=pl.UInt32, eager=True)
-        row, slot = index // max(count, 1), index % max(count, 1)
         if count == 1:
+            row, slot = index, index * 0
             texts = rows.frame.select(rows.text(self._columns[0].column)).to_series()
         else:
+            row, slot = index // max(count, 1), index % max(count, 1)
             columns = pl.Series([each.column for each in self._columns], dtype=pl.UInt32)
             texts = rows.texts_at(row, columns.gather(slot))
         return pl.DataFrame({"row": row, "slot": slot, "text": texts})

@@ -22,6 +22,7 @@ _PLAN_COLUMNS = {
     **dict.fromkeys(("scale", "offset"), pl.Float64()),
     **dict.fromkeys(("step", "tolerance", "step_offset"), pl.Int64()),
 }
+_NONE_MET = pl.DataFrame(schema=dict.fromkeys(_OLD.values(), NAME))
 _NONE_PLANNED = pl.DataFrame(schema=dict.fromkeys(_OLD.values(), NAME) | _PLAN_COLUMNS)
 _UNMAPPED = {
     "location": "locations that the id map lacks",
@@ -41,7 +42,7 @@ class Translator:
         self._file = file
         self._planner = Planner(catalogue, settings, file)
         self._flags: FlagConversions | None = catalogue.chosen("flag_conversions", settings)
-        self._met, self._planned = _NONE_PLANNED[list(_OLD.values())], _NONE_PLANNED.clone()
+        self._met, self._planned = _NONE_MET.clone(), _NONE_PLANNED.clone()
         self._changes_any = False
         #: For each variable, its first line off the step and how many there are.
         self._off_step: dict[str, tuple[int, int]] = {}

@@ -1,5 +1,6 @@
 """The inputs of one run. Each kind is generated once, and other sizes are made from that file."""
 
+import random
 import re
 import sys
 from collections.abc import Iterator
@@ -79,11 +80,11 @@ class Inputs:
         return path
 
     def small_files(self, kind: str, folder: Path) -> Iterator[Path]:
-        """Each has vessels, gauges or a station of its own."""
-        text = b"".join(self.text(kind, SMALL_LINES))
+        """As if each had a seed of its own, so a few gauges come again by chance."""
+        text, chance = b"".join(self.text(kind, SMALL_LINES)), random.Random(self.seed)
         for number in count(1):
             path = folder / f"small-{number:06}{KINDS[kind].suffix}"
-            path.write_bytes(renamed(text, number))
+            path.write_bytes(_redrawn(text, chance) if kind == "series" else renamed(text, number))
             yield path
 
 
@@ -91,6 +92,11 @@ def renamed(text: bytes, number: int) -> bytes:
     for prefix in (b" VESSEL_", b"Z,G", b'"Station'):
         text = text.replace(prefix, b"%b%d_" % (prefix, number))
     return text
+
+
+def _redrawn(series: bytes, chance: random.Random) -> bytes:
+    numbers = iter(chance.sample(range(10**6), SMALL_LINES))
+    return re.sub(rb",G\d+", lambda _: b",G%06d" % next(numbers), series)
 
 
 def spoilt(text: bytes) -> bytes:

@@ -16,7 +16,7 @@ ROWS_A_STATEMENT = 200
 
 
 def with_pandas(pandas: Any) -> None:
-    rows = pandas.read_csv(path, engine="pyarrow", dtype={"time": str, "admitted": str, "zip": str})
+    rows = pandas.read_csv(path, dtype={"zip": str})
     rows = rows.sort_values(key) if key else rows
     options = {"method": "multi", "chunksize": ROWS_A_STATEMENT}
     rows.to_sql("raw", connection, if_exists="append", index=False, **options)

@@ -1,6 +1,6 @@
 """Several small jobs in one transaction, each within a savepoint, so that they share its cost.
 
-A job that does not simply succeed is rolled back and left out, to be done on its own afterwards.
+A job that raises or takes too long is rolled back by itself, and the others go on.
 """
 
 import asyncio
@@ -30,10 +30,13 @@ Store = Callable[[Transaction, Entry, bool], Awaitable[Result]]
 
 async def store_together(
     db: Database, entries: Sequence[Entry], store: Store[Result]
-) -> dict[str, Result]:
-    """By id, what `store` returned for each job that is now durable. None may bear on another."""
+) -> dict[str, Result | Exception]:
+    """By id, what `store` returned or raised, once that is durable. It may leave jobs out.
+
+    No job may be a version or a copy of another.
+    """
     waiting = deque(entries)
-    results: dict[str, Result] = {}
+    results: dict[str, Result | Exception] = {}
     while waiting:
         try:
             async with db.transaction() as transaction:
@@ -48,24 +51,23 @@ async def store_together(
 
 async def _fill(
     transaction: Transaction, waiting: deque[Entry], store: Store[Result]
-) -> dict[str, Result]:
+) -> dict[str, Result | Exception]:
     await transaction.prefer_indexes()
     related = await lock_files(transaction, waiting)
     closes = time.monotonic() + OPEN_SECONDS
-    stored: dict[str, Result] = {}
+    results: dict[str, Result | Exception] = {}
     while waiting and time.monotonic() < closes:
         entry = waiting.popleft()
         await transaction.savepoint()
         try:
             async with asyncio.timeout(JOB_SECONDS):
-                stored[entry.id] = await store(transaction, entry, entry.id in related)
+                results[entry.id] = await store(transaction, entry, entry.id in related)
         except Exception as problem:
-            # Whatever it was comes up again, and is dealt with, when the job is done on its own.
             await transaction.back_to_savepoint()
-            if stored and isinstance(problem, OutageError):
+            if results and isinstance(problem, OutageError):
                 waiting.appendleft(entry)
                 break
-        else:
-            if len(stored) == 1:
-                await transaction.execute(_IMPATIENT)
-    return stored
+            results[entry.id] = problem
+        if len(results) == 1:
+            await transaction.execute(_IMPATIENT)
+    return results

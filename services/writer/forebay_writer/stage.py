@@ -1,9 +1,10 @@
 """The writer stage: stores or undoes a file's rows and ends its job, in one transaction."""
 
+import contextlib
 from collections.abc import Mapping, Sequence
 
 from forebay.blobs import Blobs
-from forebay.errors import SetupError
+from forebay.errors import OutageError, SetupError
 from forebay.jobs import ON_ITS_WAY, Status
 from forebay.ledger.claims import ClaimLostError, hand_on
 from forebay.ledger.entry import Entry
@@ -71,7 +72,15 @@ class Writer(Stage):
         # None of these has an earlier job on its way that bears on it, so none bears on another.
         due = [e for e in plain if e.id not in related or not await job_to_wait_for(runtime, e)]
         outcomes = await store_together(runtime.db, due, store)
-        return {job_id: await self._announced(outcome) for job_id, outcome in outcomes.items()}
+        statuses = {}
+        # After any other problem the job is done on its own, which deals with it.
+        for entry in due:
+            if isinstance(outcome := outcomes.get(entry.id), tuple):
+                statuses[entry.id] = await self._announced(outcome)
+            elif isinstance(outcome, _RollBackError):
+                with contextlib.suppress(ClaimLostError, OutageError):
+                    statuses[entry.id] = await self._end_unstored(entry, *outcome.outcome)
+        return statuses
 
     async def _store_alone(self, entry: Entry, blobs: Blobs) -> Status:
         db, incoming = self.runtime.db, await _incoming(entry, blobs)
@@ -85,10 +94,11 @@ class Writer(Stage):
                 )
                 outcome = await self._store(transaction, entry, incoming, blobs, is_related)
         except _RollBackError as stopped:
-            status, commit = stopped.outcome
-        else:
-            return await self._announced(outcome)
-        remarks = commit.findings.remarks()
+            return await self._end_unstored(entry, *stopped.outcome)
+        return await self._announced(outcome)
+
+    async def _end_unstored(self, entry: Entry, status: Status, commit: _AnyCommit) -> Status:
+        db, remarks = self.runtime.db, commit.findings.remarks()
         if status in (Status.HELD, Status.REJECTED):
             return await hand_on(db, entry, status, remarks=remarks)
         told = {name: commit.columns[name] for name in _OF_A_DRY_RUN if name in commit.columns}

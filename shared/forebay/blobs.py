@@ -15,6 +15,8 @@ from pathlib import Path
 from typing import BinaryIO, Self
 
 BLOCK_BYTES = 4 << 20
+#: Stays in the processor's cache between being read, hashed and written.
+HASHED_BYTES = 256 << 10
 STALE_SECONDS = 24 * 3600
 
 #: The file system serves flushes that wait together with one write to its journal.
@@ -74,7 +76,7 @@ class Blobs:
         name, digest = secrets.token_hex(8), hashlib.sha256()
         try:
             with self.incoming(name).open("xb") as copy:
-                while block := source.read(BLOCK_BYTES):
+                while block := source.read(HASHED_BYTES):
                     digest.update(block)
                     copy.write(block)
                 if copy.tell() >= BLOCK_BYTES:
@@ -189,7 +191,7 @@ class Blobs:
 
 
 def blocks_of(file: BinaryIO, end: int) -> Iterator[bytes]:
-    while block := file.read(min(BLOCK_BYTES, end - file.tell())):
+    while block := file.read(min(HASHED_BYTES, end - file.tell())):
         yield block
 
 

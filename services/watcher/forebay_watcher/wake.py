@@ -12,7 +12,7 @@ RESTART_SECONDS = 30
 QUIET_MILLISECONDS = 10
 LONGEST_HOLD_MILLISECONDS = 50
 #: In a larger flood some events may have been lost.
-MAX_PATHS = 1000
+MAX_PATHS = 200
 
 
 class Changes(asyncio.Event):

@@ -91,7 +91,9 @@ class Watcher:
 
     async def _rest(self) -> None:
         if self._pending or self._changed.is_set():
-            await asyncio.sleep(TICK_SECONDS)
+            settled = time.monotonic() - self._settings.settle_seconds
+            left = (pending.still_since - settled for pending in self._pending.values())
+            await asyncio.sleep(min([TICK_SECONDS, *(seconds for seconds in left if seconds > 0)]))
             return
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(self._seconds_to_scan()):

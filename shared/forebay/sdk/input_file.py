@@ -164,14 +164,16 @@ class InputFile:
                 done += len(chunk)
                 self.on_progress(stream.buffer.tell() / size)
 
-    def each_chunk(self, read: Callable[[pl.DataFrame, Findings], Result]) -> Iterator[Result]:
+    def each_chunk(
+        self, read: Callable[[pl.DataFrame, Findings], Result], *, noisy: bool = False
+    ) -> Iterator[Result]:
         """`read` of each chunk of `lines`, in order, where no chunk depends on another.
 
         Several chunks at once use the cores far better than sharing out one. So `read` must
         report to the findings that it is given, and change nothing else.
         """
         if self.findings.trace or self.path.stat().st_size <= CHUNK_CHARACTERS:
-            yield from (read(lines, self.findings) for lines in self.lines())
+            yield from (read(lines, self.findings) for lines in self.lines(noisy=noisy))
             return
         started: deque[tuple[Future[Result], Findings]] = deque()
 
@@ -183,7 +185,7 @@ class InputFile:
 
         with ThreadPoolExecutor(CHUNKS_AT_ONCE) as threads:
             try:
-                for lines in self.lines():
+                for lines in self.lines(noisy=noisy):
                     started.append((threads.submit(read, lines, own := Findings()), own))
                     if len(started) > CHUNKS_AT_ONCE:
                         yield oldest()

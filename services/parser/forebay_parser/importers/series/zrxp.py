@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import polars as pl
@@ -26,7 +26,8 @@ from forebay_parser.importers.series.zones import unambiguous_zone
 
 _NAMING = ("ZRXPVERSION", "SANR", "SNAME", "REXCHANGE", "TSPATH")
 _KEYWORDS = (*_NAMING, "TSNAME", "CNAME", "CNR", "CUNIT", "RINVAL", "TZ", "LAYOUT")
-_ENTRY = re.compile(rf"(?:^\s*#|\|\*\||;\*;)\s*({'|'.join(_KEYWORDS)})(.*?)(?=\|\*\||;\*;|$)", re.I)
+_VALUE = r"(?:[^|;]++|\|(?!\*\|)|;(?!\*;))*+"
+_ENTRY = re.compile(rf"(?:^\s*#|\|\*\||;\*;)\s*({'|'.join(_KEYWORDS)})({_VALUE})", re.I)
 _SIGNATURE = re.compile(r"(?i)\s*#(ZRXPVERSION|REXCHANGE|.*(\|\*\||;\*;))")
 _FIXED_ZONES = {"MEZ": "+01:00", "MESZ": "+02:00", "UTC0": "UTC", "GMT0": "UTC"}
 _STATUSES = ("status", "primary_status")
@@ -126,29 +127,38 @@ def _remark(rows: Rows, column: int, *, is_last: bool) -> Field:
     return _optional(replace(field, value=pl.when(text != "").then(text)))
 
 
-class _Entry(NamedTuple):
-    text: str
-    line: int
-    start: int
+def _entries_of(text: str) -> dict[str, tuple[str, int]]:
+    """By keyword, its text and where on the line that starts."""
+    return {match[1].upper(): (match[2], match.start(2)) for match in _ENTRY.finditer(text)}
+
+
+def _names_of(layout: str) -> tuple[str, ...]:
+    return tuple(name.strip() for name in layout.strip("()").lower().split(","))
+
+
+def _zone_of(text: str) -> str | None:
+    return _FIXED_ZONES.get(text.upper()) or unambiguous_zone(text)
 
 
 class _Header:
     def __init__(self, file: InputFile, findings: Findings) -> None:
         self._file, self._findings = file, findings
-        self._entries: dict[str, _Entry] = {}
+        self._entries: dict[str, tuple[str, int]] = {}
+        self._lines: dict[str, int] = {}
         self._opening: set[str] = set()
+        # Block after block says much the same.
+        self._entries_of = lru_cache(_entries_of)
+        self._names_of, self._zone_of = lru_cache(_names_of), lru_cache(_zone_of)
 
     def add(self, line: int, text: str) -> None:
         if text.lstrip().startswith("##"):
             return
-        found = {
-            match[1].upper(): _Entry(match[2].rstrip(), line, match.start(2))
-            for match in _ENTRY.finditer(text)
-        }
+        found = self._entries_of(text)
         # A block may have no rows, and must then lend nothing to the next.
         if not self._entries or self._opening & self._entries.keys() & found.keys():
             self._entries, self._opening = {}, {*_NAMING, *found}
         self._entries |= found
+        self._lines |= dict.fromkeys(found, line)
 
     def block(self) -> _Block | None:
         if not self._entries:
@@ -176,26 +186,25 @@ class _Header:
         return _Block(shape, *(name or None for name in names))
 
     def _text(self, keyword: str) -> str:
-        return self._entries[keyword].text.strip() if keyword in self._entries else ""
+        return self._entries[keyword][0].strip() if keyword in self._entries else ""
 
     def _used(self, field: str, keyword: str) -> str:
         """The keyword's text, noted for the highlighted source."""
         if (text := self._text(keyword)) and self._findings.trace:
-            entry = self._entries[keyword]
-            self._findings.trace.mark(entry.line, entry.start, entry.text, field, text)
+            raw, start = self._entries[keyword]
+            self._findings.trace.mark(self._lines[keyword], start, raw.rstrip(), field, text)
         return text
 
     def _layout(self) -> tuple[str, ...]:
-        text = self._used("layout", "LAYOUT") or "timestamp,value"
-        layout = tuple(name.strip() for name in text.strip("()").lower().split(","))
-        if not {"timestamp", "value"} <= set(layout):
+        layout = self._names_of(self._used("layout", "LAYOUT") or "timestamp,value")
+        if "timestamp" not in layout or "value" not in layout:
             message = "LAYOUT must list 'timestamp' and 'value', as in LAYOUT(timestamp,value)."
-            raise FileError(message, rule="header", line=self._entries["LAYOUT"].line)
+            raise FileError(message, rule="header", line=self._lines["LAYOUT"])
         return layout
 
     def _zone(self) -> str | None:
         text = self._used("time zone", "TZ")
-        zone = _FIXED_ZONES.get(text.upper()) or unambiguous_zone(text)
+        zone = self._zone_of(text)
         if text and not zone:
             question = (
                 f"Which time zone does {text[:40]!r} stand for? Give a name such as Europe/Berlin "

@@ -6,13 +6,15 @@ from datetime import datetime
 
 import polars as pl
 
+from forebay.findings import Findings
 from forebay.records import TIME
-from forebay.sdk import Batch, ColumnImporter, Field, InputFile, Rows, cell, fields
+from forebay.sdk import Batch, ColumnImporter, Field, InputFile, cell, fields
 from forebay.sdk.packed_positions import packed_position
 from forebay.units import KNOT_M_S
-from forebay_parser.importers.tracks.nmea_sentences import CHECKSUM, FIX_SENTENCE, Sentences
+from forebay_parser.importers.tracks.nmea_sentences import CHECKSUM, FIX_SENTENCE, Sentences, Unused
 from forebay_parser.importers.tracks.posl_messages import is_posl
-from forebay_parser.importers.tracks.tally import Tally
+
+_Chunk = tuple[Sentences, list[pl.DataFrame]]
 
 _DAY = 86_400_000_000
 _EARLY_LINES = 1000
@@ -75,10 +77,18 @@ class Nmea(ColumnImporter):
         return file.suffix in (".nmea", ".nma") or bool(re.search(pattern, early, re.MULTILINE))
 
     def read(self, file: InputFile) -> Iterator[Batch]:
-        sentences, calendar = Sentences(file), _Calendar()
+        # Early talkers sent none. Elsewhere a missing checksum means a missing end.
+        has_checksums = any(re.search(CHECKSUM, line) for line in file.head)
+
+        def read_chunk(lines: pl.DataFrame, findings: Findings) -> _Chunk:
+            sentences = Sentences(lines, findings, has_checksums=has_checksums)
+            return sentences, list(_usable(sentences))
+
+        unused, calendar = Unused(file.findings), _Calendar()
         unfinished: list[pl.DataFrame] = []
-        for lines in file.lines(noisy=True):
-            if usable := list(_usable(sentences.of(lines), sentences.passed)):
+        for sentences, usable in file.each_chunk(read_chunk, noisy=True):
+            unused.add(sentences)
+            if usable:
                 ordered = pl.concat(usable, how="diagonal").sort("order")
                 ordered = pl.concat([*unfinished, ordered], how="diagonal")
                 runs = ordered.with_columns(run=_CLOCK.rle_id())
@@ -89,21 +99,20 @@ class Nmea(ColumnImporter):
         if unfinished:
             yield from calendar.dated(_fixes(unfinished[0].with_columns(run=0)))
         yield from calendar.dated_by_setting(file)
-        sentences.warn()
+        unused.warn()
 
 
-def _usable(sentences: Rows, passed: Tally) -> Iterator[pl.DataFrame]:
+def _usable(sentences: Sentences) -> Iterator[pl.DataFrame]:
     """The values of the sentences that have a fix."""
-    quality = sentences.text(6)
-    # A short sentence, or a quality that is no number, is kept so that it is reported.
-    lacks_fix = {
-        "RMC": sentences.text(2) != "A",
-        "GGA": (quality == "") | (fields.finite(quality) <= 0),
-    }
-    for kind, wanted in (("RMC", _RMC), ("GGA", _GGA)):
-        of_kind = sentences.where(pl.col("kind") == kind)
-        with_fix = of_kind.where(~lacks_fix[kind].fill_null(False))
-        passed.add(f"{kind} without a fix", len(of_kind) - len(with_fix))
+    for kind, wanted, column, lacks_fix in (
+        ("RMC", _RMC, 2, cell(2) != "A"),
+        ("GGA", _GGA, 6, (cell(6) == "") | (fields.finite(cell(6)) <= 0)),
+    ):
+        of_kind = sentences.of_kind(kind)
+        # A short sentence, or a quality that is no number, is kept so that it is reported.
+        lacking = of_kind.frame.select(of_kind.text(column)).select(lacks_fix.fill_null(False))
+        with_fix = of_kind.where(~lacking.to_series())
+        sentences.passed[f"{kind} without a fix"] = len(of_kind) - len(with_fix)
         if rows := with_fix.at_least(10, f"a sentence of type {kind}"):
             values = rows.read(**wanted).with_columns(rows.frame["order"], is_rmc=kind == "RMC")
             if (values := values.filter("sound")).height:

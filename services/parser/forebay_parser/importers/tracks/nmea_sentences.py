@@ -1,10 +1,9 @@
 """Finds the RMC and GGA sentences of an NMEA 0183 log, and leaves out the damaged ones."""
 
-import re
-
 import polars as pl
 
-from forebay.sdk import InputFile, Rows
+from forebay.findings import Findings
+from forebay.sdk import Rows
 from forebay.sdk.rows import selected
 from forebay_parser.importers.tracks.tally import Tally
 
@@ -13,48 +12,65 @@ FIX_SENTENCE = r"\$[A-OQ-Z][A-Z0-9](?:RMC|GGA),"
 CHECKSUM = r"\*[0-9A-Fa-f]{2}"
 
 _TEXT = pl.col("text")
-_KIND = pl.col("kind")
+_KIND, _BODY = pl.col("kind"), pl.col("body")
 # With fewer fields a sentence without a checksum was cut short.
 _FULL_WIDTH = pl.when(_KIND == "RMC").then(12).otherwise(15)
 _MAX_LINES_NAMED = 10
 
 
 class Sentences:
-    def __init__(self, file: InputFile) -> None:
-        self.passed = Tally("Sentences")
-        self._findings = file.findings
-        # Early talkers sent none. Elsewhere a missing checksum means a missing end.
-        self._has_checksums = any(re.search(CHECKSUM, line) for line in file.head)
-        self._damaged_count = 0
-        self._damaged_lines: list[int] = []
+    """The whole RMC and GGA sentences of a chunk, and what else it has."""
 
-    def of(self, lines: pl.DataFrame) -> Rows:
-        """The whole RMC and GGA sentences, with their `kind` and their `order` in the chunk."""
+    def __init__(self, lines: pl.DataFrame, findings: Findings, *, has_checksums: bool) -> None:
         found = _one_a_row(lines)
         is_fix = found["text"].str.contains(f"^{FIX_SENTENCE}")
-        address = found["text"].filter(~is_fix).str.head(6)
-        self.passed.add_each(_kinds(address))
-        parts = _TEXT.str.split_exact("*", 1).struct
+        #: How many of each kind are not used.
+        self.passed = dict(_kinds(found["text"].filter(~is_fix).str.head(6)).iter_rows())
+        parts = _TEXT.str.splitn("*", 3).struct
         fixes = selected(
             found.filter(is_fix),
             "line",
             _TEXT.str.slice(3, 3).alias("kind"),
             parts.field("field_0").alias("body"),
-            parts.field("field_1").alias("stated"),
+            parts.field("field_1").str.head(2).alias("stated"),
         )
-        fixes = selected(fixes, pl.all(), pl.col("body").str.split(",").alias("cells"))
-        stated = pl.col("stated").str.head(2)
+        stated = pl.col("stated")
         is_whole = (stated.str.len_bytes() == 2) & (
             stated.str.to_integer(base=16, strict=False) == pl.lit(_checksums(fixes["body"]))
         )
-        if not self._has_checksums:
-            is_whole |= stated.is_null() & (pl.col("cells").list.len() >= _FULL_WIDTH)
+        if not has_checksums:
+            width = _BODY.str.count_matches(",", literal=True) + 1
+            is_whole |= stated.is_null() & (width >= _FULL_WIDTH)
         whole = fixes.with_columns(whole=is_whole.fill_null(False))["whole"]
-        damaged = fixes["line"].filter(~whole)
-        self._damaged_count += damaged.len()
-        self._damaged_lines += damaged.head(_MAX_LINES_NAMED - len(self._damaged_lines)).to_list()
-        sentences = fixes.select("line", "kind", "cells").filter(whole)
-        return Rows(sentences.with_row_index("order"), self._findings)
+        #: The line of each sentence that is cut short or fails its checksum.
+        self.damaged = fixes["line"].filter(~whole)
+        self._whole = fixes.drop("stated").filter(whole).with_row_index("order")
+        self._is_padded = fixes["body"].str.contains(r"\s").any()
+        self._findings = findings
+
+    def of_kind(self, kind: str) -> Rows:
+        """With their `order` in the chunk."""
+        cells = _BODY.str.split(",").alias("cells")
+        frame = self._whole.filter(kind=kind).select("order", "line", cells)
+        return Rows(frame, self._findings, self._is_padded)
+
+
+class Unused:
+    """Counts what all the chunks leave out."""
+
+    def __init__(self, findings: Findings) -> None:
+        self._findings = findings
+        self._passed = Tally("Sentences")
+        self._damaged_count = 0
+        self._damaged_lines: list[int] = []
+
+    def add(self, sentences: Sentences) -> None:
+        for kind, count in sentences.passed.items():
+            self._passed.add(kind, count)
+        self._damaged_count += sentences.damaged.len()
+        self._damaged_lines.extend(
+            sentences.damaged.head(_MAX_LINES_NAMED - len(self._damaged_lines))
+        )
 
     def warn(self) -> None:
         if self._damaged_count:
@@ -66,7 +82,7 @@ class Sentences:
                 rule="checksum",
                 line=self._damaged_lines[0],
             )
-        self.passed.warn(self._findings)
+        self._passed.warn(self._findings)
 
 
 def _one_a_row(lines: pl.DataFrame) -> pl.DataFrame:
@@ -80,8 +96,8 @@ def _one_a_row(lines: pl.DataFrame) -> pl.DataFrame:
     return lines.with_columns(text=sentences.otherwise(pl.concat_list(_TEXT))).explode("text")
 
 
-def _kinds(addresses: pl.Series) -> pl.Series:
-    """`$GPGSV` and `$GLGSV` are one kind."""
+def _kinds(addresses: pl.Series) -> pl.DataFrame:
+    """Each kind and its count. `$GPGSV` and `$GLGSV` are one kind."""
     address = pl.col("address")
     kind = (
         pl.when(address.str.contains(r"^\$P[A-Z]{3}"))
@@ -90,7 +106,8 @@ def _kinds(addresses: pl.Series) -> pl.Series:
         .then(address.str.slice(3))
         .otherwise(pl.lit("other text"))
     )
-    return selected(addresses.to_frame("address"), kind).to_series()
+    counts = addresses.to_frame("address").group_by(address, maintain_order=True).len()
+    return counts.group_by(kind, maintain_order=True).agg(pl.col("len").sum())
 
 
 def _checksums(bodies: pl.Series) -> pl.Series:

@@ -8,7 +8,7 @@ from forebay.jobs import ON_ITS_WAY, Status
 from forebay.ledger.claims import give_back
 from forebay.ledger.entry import Entry
 from forebay.ledger.parents import conclude
-from forebay.logs import about
+from forebay.logs import Action, about
 from forebay.runtime import Runtime, log, through_outages
 
 SMALL_BYTES = 256 << 10
@@ -31,7 +31,7 @@ class Group:
         #: Spent on jobs that were done one by one.
         self.seconds_alone = 0.0
         for entry in entries:
-            _log(entry, "began")
+            _log(entry, "stage_began")
 
     @property
     def jobs_next_time(self) -> int:
@@ -47,7 +47,7 @@ class Group:
         self.not_begun = deque(one for one in self.not_begun if one.id not in statuses)
         self._done += len(statuses)
         for job_id, status in statuses.items():
-            _log(self._entries[job_id], "ended")
+            _log(self._entries[job_id], "stage_ended")
             if status:
                 self._unannounced[job_id] = status
 
@@ -58,7 +58,7 @@ class Group:
         if rest:
             await through_outages(partial(give_back, runtime.db, rest, self._waiting))
         for entry in rest:
-            _log(entry, "ended")
+            _log(entry, "stage_ended")
         statuses, self._unannounced = self._unannounced, {}
         await runtime.announce_all(statuses | {entry.id: self._waiting for entry in rest})
         if ended := [job_id for job_id, status in statuses.items() if status not in ON_ITS_WAY]:
@@ -67,6 +67,6 @@ class Group:
             await through_outages(partial(conclude, runtime, parent_id))
 
 
-def _log(entry: Entry, verb: str) -> None:
-    told = about(f"stage_{verb}", job_id=entry.id, file=entry.file, stage=entry.status)
-    log.debug("%s: %s %s", entry.file, verb, entry.status, extra=told)
+def _log(entry: Entry, action: Action) -> None:
+    told = about(action, job_id=entry.id, file=entry.file, stage=entry.status)
+    log.debug("%s: %s %s", entry.file, action.removeprefix("stage_"), entry.status, extra=told)

@@ -120,7 +120,8 @@ class Watcher:
         settled = now - self._settings.settle_seconds
         if unjudged := [one for one in group if one.wait is None and one.still_since <= settled]:
             await asyncio.to_thread(self._judge_waits, unjudged)
-        ready, has_room = [], True
+        ready: list[Pending] = []
+        has_room = True
         for pending in group:
             found = pending.found
             if found.folder.name in waiting:

@@ -99,7 +99,7 @@ class ReadingsWriter:
         await _move(self._transaction, claims)
         is_new, was_shown = (_is(claims["place"], place) for place in (NEW, SHOWN))
         differs = ~claims["agrees"]
-        self.tally.new += int(is_new.sum() - was_shown.sum())
+        self.tally.new += int(is_new.sum()) - int(was_shown.sum())
         self.tally.changed += int((differs & was_shown).sum())
         self.tally.kept += int((differs & is_new).sum())
 

@@ -8,6 +8,7 @@ from benchmarks.bench import Bench, Case, check_stored
 from benchmarks.cases import tables
 from benchmarks.inputs import KINDS
 from benchmarks.rows import Row, Target
+from benchmarks.stores import execute
 from benchmarks.usage import Cost, cost_of
 
 TIME, MEMORY = 1.3, 1.5
@@ -25,6 +26,7 @@ def dropped(bench: Bench, url: str, home: Path, kind: str, copies: range) -> Cos
     """Into a service of its own, so that no memory is left over from an earlier file."""
     path = bench.inputs.write_copies(kind, bench.path(KINDS[kind].suffix), copies)
     with bench.service(url, home=home) as service:
+        execute(url, "CHECKPOINT")
         return cost_of(partial(service.drop, path, rows=len(copies) * bench.inputs.lines(kind)))
 
 

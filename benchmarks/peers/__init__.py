@@ -17,7 +17,7 @@ def install() -> None:
     if installed.exists() and installed.read_text() == wanted.read_text():
         return
     subprocess.run([sys.executable, "-m", "venv", "--clear", _HOME], check=True)
-    pip = [_HOME / "bin" / "pip", "install", "--quiet", "--only-binary=:all:", "-r", wanted]
+    pip = (_HOME / "bin" / "pip", "install", "--quiet", "--only-binary=:all:", "-r", wanted)
     if subprocess.run(pip, stdout=sys.stderr).returncode == 0:
         installed.write_text(wanted.read_text())
 

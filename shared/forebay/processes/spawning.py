@@ -8,6 +8,9 @@ import tempfile
 from collections.abc import Iterator
 from subprocess import PIPE, Popen
 
+# Or glibc gives each block of a large text back to the system, and takes the next page by page.
+_ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": str(16 << 20), "MALLOC_TRIM_THRESHOLD_": str(64 << 20)}
+
 _started_early: dict[str, "Child"] = {}
 
 
@@ -21,6 +24,7 @@ class Child:
         # A session of its own keeps Ctrl-C from reaching the process before we do.
         self.process = Popen(
             [sys.executable, "-P", "-m", "forebay.processes.child", module, str(shared)],
+            env={**_ALLOCATOR, **os.environ},
             bufsize=0,
             stdin=PIPE,
             stdout=PIPE,
@@ -41,7 +45,8 @@ def new_child(module: str) -> Child:
 @contextlib.contextmanager
 def started_early(module: str) -> Iterator[None]:
     """The first pool for `module` gets a process that does its imports from now on."""
-    _started_early[module] = Child(module)
+    with contextlib.suppress(OSError):  # The pool tries again, and reports it.
+        _started_early[module] = Child(module)
     try:
         yield
     finally:

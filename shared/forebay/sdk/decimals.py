@@ -89,7 +89,7 @@ class Decimals:
 
 def _proven(marked: pl.Series) -> str | None:
     """The mark that reads more of the texts. Those that it cannot read become errors."""
-    # Beside decimal commas a point is followed by three digits, and no leading zero is before it.
+    # Most files: all are plain numbers, and some point cannot stand between thousands.
     if not _finite(marked).has_nulls() and marked.str.contains(_ONLY_BY_POINT).any():
         return "point"
     by_point, by_comma = (_spelt(marked, mark).is_not_null() for mark in ("point", "comma"))

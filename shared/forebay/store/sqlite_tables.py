@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import re
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import AsyncIterator, Iterator, Sequence
 from decimal import Decimal
 from functools import cache
 from typing import TYPE_CHECKING
@@ -35,6 +35,7 @@ _LAYOUTS = {
     "timestamptz": "%Y-%m-%dT%H:%M:%S%.6fZ",
 }
 _SPARE = "_rebuilt"
+_SORTED_KIB, _SORTING_THREADS = 1024, 2
 
 
 @contextlib.contextmanager
@@ -154,7 +155,12 @@ class SqliteTables(UserTables):
 
     async def add_key(self, table: MadeTable, columns: Sequence[str]) -> None:
         index = f"{key_name(table)} ON {table.sql_name} ({listed(columns)})"
-        await self.run(f"CREATE UNIQUE INDEX {index}")
+        async with self._sorting():
+            await self.run(f"CREATE UNIQUE INDEX {index}")
+
+    async def add_index(self, table: MadeTable, name: str, column: str) -> None:
+        async with self._sorting():
+            await super().add_index(table, name, column)
 
     async def drop_key(self, table: MadeTable) -> None:
         await self.run(f"DROP INDEX IF EXISTS {key_name(table)}")
@@ -164,6 +170,18 @@ class SqliteTables(UserTables):
 
     async def drop_domain_if_empty(self, domain: str) -> None:
         """A domain is nothing but its tables here."""
+
+    @contextlib.asynccontextmanager
+    async def _sorting(self) -> AsyncIterator[None]:
+        """SQLite sorts runs as large as its cache. Small ones are faster, and can be shared out."""
+        (usual,) = await self.run("PRAGMA cache_size")
+        try:
+            await self.run(f"PRAGMA cache_size = -{_SORTED_KIB}")
+            await self.run(f"PRAGMA threads = {_SORTING_THREADS}")
+            yield
+        finally:
+            await self.run(f"PRAGMA cache_size = {usual['cache_size']}")
+            await self.run("PRAGMA threads = 0")
 
     async def _rename_alone(self, old: str, new: str) -> None:
         """Views go on naming the old name."""

@@ -78,8 +78,8 @@ class TrackContinuity:
 def _with_all_columns(rows: pl.DataFrame) -> pl.DataFrame:
     if details := [name for name in ("nationality", "identifier") if name in rows]:
         # Two ships of one name are two tracks.
-        name = pl.concat_str("platform", *details, separator=" ", ignore_nulls=True)
-        rows = rows.with_columns(platform=name.cast(NAME))
+        whole = pl.concat_str("platform", *details, separator=" ", ignore_nulls=True)
+        rows = rows.with_columns(platform=whole.cast(NAME))
     given = {column.name: column for column in rows}
     for name in _SCHEMA.keys() - given.keys():
         given[name] = pl.Series(name, [None], _SCHEMA[name]).new_from_index(0, rows.height)

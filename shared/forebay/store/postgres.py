@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     Connection = asyncpg.pool.PoolConnectionProxy[asyncpg.Record]
 
 INLINE_ROWS = 5000
+LONG_LIST = 1000
 FRAME_BYTES = 4 << 20
 # Besides one for each writer, so that leases and the API never wait for a commit.
 SPARE_CONNECTIONS = 8
@@ -63,13 +64,17 @@ class PostgresTransaction(Transaction):
         self._staged: dict[str, tuple[str, int]] = {}
 
     async def execute(self, sql: str, *values: object) -> list[Row]:
+        # A plan that was kept from short lists may hold each row against each item of a long one.
+        if any(isinstance(value, list) and len(value) > LONG_LIST for value in values):
+            return await self.execute_uncached(sql, *values)
         with _outages():
             return [dict(row) for row in await self._connection.fetch(sql, *values)]
 
-    async def execute_uncached(self, sql: str) -> list[Row]:
-        """For tables whose columns change, which would make a cached statement fail."""
+    async def execute_uncached(self, sql: str, *values: object) -> list[Row]:
+        """Also for tables whose columns change, which would make a cached statement fail."""
         with _outages():
-            return [dict(row) for row in await (await self._connection.prepare(sql)).fetch()]
+            statement = await self._connection.prepare(sql)
+            return [dict(row) for row in await statement.fetch(*values)]
 
     async def execute_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
         with _outages():

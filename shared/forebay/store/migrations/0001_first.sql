@@ -225,7 +225,7 @@ CREATE TABLE spans (
     meaning TEXT,                   -- as the job stated it, for when a later job is taken out
     PRIMARY KEY (job, kind, key_id)
 ) /* SQLite: STRICT, WITHOUT ROWID */;
-CREATE INDEX spans_by_key ON spans (key_id, kind, last_time);
+CREATE INDEX spans_by_key ON spans (key_id, kind, last_time, first_time);
 
 -- Measurements have one index and no foreign keys, which would make loading five times slower.
 CREATE TABLE states_rows (

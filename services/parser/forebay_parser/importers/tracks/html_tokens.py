@@ -74,7 +74,8 @@ class HtmlTokens:
         except ValueError as endless_number:
             start = self.starts.filter(self.rows == rows[len(texts)])[0]
             raise self._unreadable(start) from endless_number
-        return distinct.with_columns(distinct["text"].scatter(rows, pl.Series(texts, dtype=str)))
+        decoded = pl.Series(texts, dtype=pl.String)
+        return distinct.with_columns(distinct["text"].scatter(rows, decoded))
 
     def _unreadable(self, position: int) -> FileError:
         message = "The HTML cannot be read from this line on."

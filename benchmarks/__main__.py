@@ -4,6 +4,7 @@ import argparse
 import os
 import platform
 import secrets
+import signal
 import sys
 import tempfile
 import time
@@ -62,6 +63,8 @@ def main() -> None:
         for case in group.cases
         if not options.names or {group.name, case.name} & set(options.names)
     ]
+    # So that the servers are stopped then too.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     peers.install()
     with Postgres.create() as postgres, tempfile.TemporaryDirectory() as temporary:
         benches = []

@@ -75,6 +75,8 @@ async def test_tracks_are_listed_read_in_parts_and_kept_private(forebay, monkeyp
         "<b>seen</b>",
     ]
     await public("/tables/comments/rows", 404)
+    assert (await get("/tables/comments/rows", job=comment["job_id"]))["items"] == [comment]
+    await get("/tables/contacts/rows", 404, job=grown.id)
 
     outline = "LINESTRING (1 2, 3 4)"
     await forebay.db.execute(

@@ -11,6 +11,7 @@ from forebay_api.tables.model import MAX_CELL, RowFilter, RowPage, TableRow
 from forebay_api.tables.sheets import TIME, Sheet
 
 FIRST_WINDOW = 8192
+MAX_ROWS_TO_LOCATE = 50_000
 _LONG = ("TEXT", "VARCHAR", "JSON")
 
 
@@ -51,9 +52,21 @@ class _Reader:
         )
 
 
+async def _places(tables: UserTables, sheet: Sheet) -> tuple[int, int]:
+    """Between which its rows lie. A small job's are not looked for in all of a large table."""
+    if sheet.by_index:
+        (found,) = await tables.run(
+            "SELECT min(place) AS low, max(place) AS high, count(*) AS size FROM"
+            f" (SELECT {tables.row_place} AS place {sheet.by_index} LIMIT {MAX_ROWS_TO_LOCATE}) p"
+        )
+        if 0 < found["size"] < MAX_ROWS_TO_LOCATE:
+            return found["low"], found["high"]
+    return 0, await tables.last_place(sheet.table)
+
+
 async def page_of(transaction: Transaction, sheet: Sheet, wanted: RowFilter) -> RowPage:
     tables = transaction.user_tables()
-    first, last = sheet.ids or (0, await tables.last_place(sheet.table))
+    first, last = sheet.ids or await _places(tables, sheet)
     reader = _Reader(tables, sheet, first, last)
     if wanted.before:
         rows = await reader.rows(int(wanted.before) - 1, wanted.limit, backwards=True)

@@ -51,6 +51,8 @@ class Sheet:
     condition: str = "TRUE"
     #: The range of `r.id`, if that orders its rows. Otherwise their places in the table do.
     ids: tuple[int, int] | None = None
+    #: FROM and WHERE, if an index leads to just its rows among all those of the table.
+    by_index: str | None = None
 
 
 async def list_sheets(read: Read, scope: Scope) -> list[TableSummary]:
@@ -106,15 +108,25 @@ def _loaded(table: MadeTable, count: int, scope: Scope) -> Sheet:
 async def _kinds(read: Read, scope: Scope) -> list[Sheet]:
     sheets = []
     for kind, columns in _KINDS.items():
-        visible = scope.track_rows()
-        if await read(f"SELECT 1 FROM {kind}_rows r WHERE {visible} LIMIT 1"):
+        table, visible = f"{kind}_rows", scope.track_rows()
+        by_index = None
+        if scope.chain is not None:
+            by_index = (
+                f"FROM spans s CROSS JOIN {table} r WHERE {scope.spans()} AND s.kind = '{kind}'"
+                " AND r.sensor_id = s.key_id AND r.time BETWEEN s.first_time AND s.last_time"
+                f" AND {visible}"
+            )
+        # Told the limit, PostgreSQL would scan the table in the hope of an early hit.
+        if await read(f"SELECT 1 {by_index or f'FROM {table} r WHERE {visible}'} LIMIT (SELECT 1)"):
             described, cells = _split(columns)
             summary = TableSummary(
                 id=kind, group="kind", name=kind, sql_name=kind, row_count=None, columns=described
             )
             names = "LEFT JOIN sensor_names n ON n.sensor_id = r.sensor_id"
-            table = f"{kind}_rows"
-            sheets.append(Sheet(summary, table, cells, "r.job", joins=names, condition=visible))
+            sheet = Sheet(
+                summary, table, cells, "r.job", joins=names, condition=visible, by_index=by_index
+            )
+            sheets.append(sheet)
     return sheets
 
 

@@ -23,6 +23,18 @@ async def test_rows_that_are_already_stored_do_not_break_the_load(forebay):
     assert await forebay.levels() == [(0, 1.0), (60, 1.1), (120, 1.2)]
 
 
+async def test_an_overlap_of_several_slices_is_counted_and_undone_whole(forebay, monkeypatch):
+    monkeypatch.setattr("forebay_writer.readings.SETTLE_ROWS", 3)
+    first = [(minute, 1.0) for minute in range(0, 20, 2)]
+    second = [(minute, 2.0 if minute % 4 else 1.0) for minute in range(4, 22)]
+    await forebay.ingest("first.csv", gauge(*first))
+    job = await forebay.ingest("second.csv", gauge(*second))
+    assert counted(job) == {"new": 10, "unchanged": 4, "changed": 4}
+    assert await forebay.levels() == first[:2] + second
+    await forebay.undo(job)
+    assert await forebay.levels() == first
+
+
 async def test_the_versions_of_a_file_count_against_what_was_stored(tmp_path, db_target):
     (home := tmp_path / "home").mkdir()
     (home / "forebay.toml").write_text("[variables.level]\nmaximum = 6\n")

@@ -81,9 +81,8 @@ class ReadingsWriter:
         tables = (SHOWN,) if self._outranks_all else (SHOWN, SPARE)
         judging = None
         # Sorted, so that the ranges of the slices do not overlap and each row is read once.
-        for rows in (await worked_out(contested.height, contested.sort, KEY)).iter_slices(
-            SETTLE_ROWS
-        ):
+        contested = await worked_out(contested.height, contested.sort, KEY)
+        for rows in contested.iter_slices(SETTLE_ROWS):
             stored = await _read_around(self._transaction, tables, rows)
             yielding = await _yielding(self._transaction, [*stored["job"].unique(), *self._ranks])
             yielding += self._ranks * self._yields

@@ -67,6 +67,18 @@ async def test_only_unacknowledged_events_come_again(bus, take):
         assert sorted(await take(second, 25)) == sorted(job_ids - acknowledged)
 
 
+async def test_waiting_events_come_several_at_once_and_a_lone_one_by_itself(bus):
+    await announce(bus, job_ids := [str(number) for number in range(40)])
+    async with bus.subscribe(Topic.FILES) as subscription:
+        groups = []
+        while sum(map(len, groups)) < len(job_ids):
+            groups.append([event.job_id for event in await subscription.receive_up_to(8)])
+        assert {job_id for group in groups for job_id in group} == set(job_ids)
+        assert 1 < max(map(len, groups)) <= 8
+        await announce(bus, ["lone"])
+        assert await subscription.receive_up_to(8) == [Event(job_id="lone")]
+
+
 async def test_cancelling_receive_loses_nothing(bus):
     job_ids = [str(number) for number in range(50)]
     received = []

@@ -15,7 +15,8 @@ from forebay.records import COLUMNS, SENSOR_NAMES, SERIES_KINDS, SERIES_NAMES
 from forebay_writer.bins import looks_regular
 from forebay_writer.contents import digests_of, inputs_of
 
-GROUP_BYTES = 64 << 20
+#: It sets the writer's peak memory: one group is being sent while the next is being sorted.
+GROUP_BYTES = 24 << 20
 MAX_ROWS_IN_MEMORY = 200_000
 
 
@@ -84,17 +85,16 @@ class Incoming:
     def named(self, kind: Kind, known: pl.DataFrame, after_line: int) -> Iterator[pl.DataFrame]:
         """The rows after a line, with the other columns of `known` in place of their names.
 
-        They come in large groups, each in the order of the table's index. PostgreSQL then
-        extends the index at its end, which takes a quarter off the whole load.
+        They come in large groups, each in the order of the table's index, so that neighbouring
+        rows go to the same page of it.
         """
         group: list[pl.DataFrame] = []
         for rows in self.joined(kind, known, after_line):
             group.append(rows)
             if sum(part.estimated_size() for part in group) >= GROUP_BYTES:
-                yield _sorted(group)
-                group = []
+                yield _taken_sorted(group)
         if group:
-            yield _sorted(group)
+            yield _taken_sorted(group)
 
     def joined(
         self, kind: Kind, known: pl.DataFrame, after_line: int = 0, *, backwards: bool = False
@@ -158,6 +158,9 @@ def _without(rows: pl.DataFrame, names: list[str]) -> pl.DataFrame:
     return rows[[name for name in rows.columns if name not in names]]
 
 
-def _sorted(group: list[pl.DataFrame]) -> pl.DataFrame:
+def _taken_sorted(group: list[pl.DataFrame]) -> pl.DataFrame:
+    """Empties `group`, so that its rows are not held twice while they are sent."""
+    rows = pl.concat(group, how="diagonal")
+    group.clear()
     # Files are mostly in time order already, and a stable sort keeps it.
-    return pl.concat(group, how="diagonal").sort("key_id", maintain_order=True)
+    return rows.sort("key_id", maintain_order=True)

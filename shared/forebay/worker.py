@@ -140,9 +140,9 @@ async def _work_through(stage: Stage, group: Group) -> None:
         group.left_at(await stage.work_together(list(group.not_begun)))
     except (asyncio.CancelledError, KeyboardInterrupt, SystemExit):
         raise
-    except BaseException:
+    except BaseException as problem:
         # Whichever job is the cause will show it again, and be the only one to pay for it.
-        log.debug("A group's jobs are done one by one.", exc_info=True)
+        log.debug("A group's jobs are done one by one: %r", problem)
     async with asyncio.TaskGroup() as tasks:
         if (await asyncio.wait([tasks.create_task(one_by_one())], timeout=HOLD_SECONDS))[1]:
             await group.let_go()

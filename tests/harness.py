@@ -57,6 +57,13 @@ async def until(condition, seconds=60):
     return result
 
 
+async def idle(forebay):
+    async def is_idle():
+        return not await forebay.db.read("SELECT 1 FROM jobs WHERE NOT reported LIMIT 1")
+
+    await until(is_idle)
+
+
 class Forebay:
     def __init__(self, runtime):
         self.runtime = runtime
@@ -109,11 +116,7 @@ class Forebay:
     async def undo(self, job):
         """Waits also for whatever it brings back."""
         undone = await revising.undo(self.runtime, job.id)
-
-        async def is_idle():
-            return not await self.db.read("SELECT 1 FROM jobs WHERE NOT reported LIMIT 1")
-
-        await until(is_idle)
+        await idle(self)
         return await self.job(undone)
 
     async def levels(self):

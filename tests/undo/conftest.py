@@ -1,7 +1,7 @@
 import pytest_asyncio
 
 from forebay.ledger.queries import JobFilter, list_jobs
-from tests.harness import embedded, in_background, until
+from tests.harness import embedded, idle, in_background
 from tests.pipeline.test_grid_storage import PLUGIN as STRIPS
 
 LIMITS = '[variables.stage]\nrules = [{rule = "rate_of_change", rise = 2, per_seconds = 60}]\n'
@@ -33,13 +33,6 @@ async def forebay(running):
         assert not await running.db.read(f"SELECT * FROM {table}"), table
     assert not await running.db.read("SELECT id FROM jobs WHERE attempt_of IS NOT NULL")
     await running.db.execute("DELETE FROM jobs")
-
-
-async def idle(forebay):
-    async def is_idle():
-        return not await forebay.db.read("SELECT 1 FROM jobs WHERE NOT reported LIMIT 1")
-
-    await until(is_idle)
 
 
 async def statuses(forebay, *jobs):

@@ -12,12 +12,12 @@ from forebay_watcher.watcher import Watcher
 from tests.api.test_api import client_of
 from tests.archives.packing import zipped
 from tests.graph_storage.releases import parsed, released
-from tests.harness import gauge, gauge_lines, minute_of, track
+from tests.harness import gauge, gauge_lines, idle, minute_of, track
 from tests.pipeline.test_against_a_model import Version, stored
 from tests.pipeline.test_counters_and_bins import every, load
 from tests.pipeline.test_grid_storage import shown
 from tests.table_storage.conftest import Loader
-from tests.undo.conftest import idle, statuses
+from tests.undo.conftest import statuses
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 #: For cases that differ from the others in their logic, not in their SQL.

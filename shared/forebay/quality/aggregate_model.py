@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
 from forebay.file_settings import check_timezone
 from forebay.ledger.queries import MAX_PAGE_SIZE
 from forebay.quality.periods import Period
+from forebay.series_names import Named
 
 Statistic = Literal["mean", "total", "minimum", "maximum"]
 
@@ -57,13 +58,7 @@ class AggregateFilter(BaseModel):
         return time.fromisoformat(self.day_start)
 
 
-class Aggregate(BaseModel):
-    location: str
-    variable: str
-    qualifiers: str | None
-    member: str | None
-    forecast_time: datetime | None
-    unit: str | None
+class Aggregate(Named):
     timezone: str
     start: datetime
     end: datetime

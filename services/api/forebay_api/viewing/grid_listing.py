@@ -6,8 +6,9 @@ from pydantic import BaseModel, Field
 
 from forebay.clearance import Clearance
 from forebay.errors import NotFoundError
+from forebay.series_names import Named
 from forebay.store.database import EPOCH, MICROSECOND, Read, Row, as_time
-from forebay_api.viewing.listing import MAX_ID, NAMES, Named, with_times
+from forebay_api.viewing.listing import MAX_ID, NAMES, with_times
 
 #: A grid's series, time in microseconds, job rank and line. The time is within years 1 to 9999.
 GRID_ID = r"^[0-9]{1,9}_(-?[0-5]?[0-9]{1,16}|1?[0-9]{17}|2[0-4][0-9]{16})_[0-9]{1,18}_[0-9]{1,9}$"

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from forebay.clearance import Clearance
 from forebay.errors import NotFoundError
 from forebay.jobs import printable
+from forebay.series_names import Named
 from forebay.store.database import Read, Row, as_time
 
 Holding = Literal["readings", "grids"]
@@ -19,15 +20,6 @@ _WORDS = (
     "lower(s.location || ' ' || s.variable || ' ' || COALESCE(s.qualifiers, '')"
     " || ' ' || COALESCE(s.member, ''))"
 )
-
-
-class Named(BaseModel):
-    location: str
-    variable: str
-    qualifiers: str | None
-    member: str | None
-    forecast_time: datetime | None
-    unit: str | None
 
 
 class Series(Named):

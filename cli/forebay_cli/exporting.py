@@ -14,9 +14,9 @@ import click
 from pydantic import ValidationError
 
 from forebay.errors import UsageError
-from forebay.export.request import ExportRequest
-from forebay.export.stream import exported
 from forebay.settings import Settings
+from forebay_api.export.request import ExportRequest
+from forebay_api.export.stream import exported
 from forebay_cli.assembly import open_database
 
 

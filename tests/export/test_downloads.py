@@ -7,8 +7,8 @@ import httpx
 import pytest
 
 from forebay.errors import OutageError
-from forebay.export.tabular import CsvWriter
 from forebay_api import spooling
+from forebay_api.export.tabular import CsvWriter
 from tests.console.conftest import served
 from tests.harness import gauge
 

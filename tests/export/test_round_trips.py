@@ -10,12 +10,12 @@ import pytest
 
 from forebay.clearance import UNLIMITED, Clearance
 from forebay.errors import UsageError
-from forebay.export import measurements
 from forebay.export.columns import SOURCE
 from forebay.export.columns import exported as columns_of
 from forebay.export.formats import FORMATS
-from forebay.export.request import ExportRequest
-from forebay.export.stream import exported
+from forebay_api.export import measurements
+from forebay_api.export.request import ExportRequest
+from forebay_api.export.stream import exported
 from tests.harness import embedded, gauge, track
 
 NAMES = ["Grey Heron", "=SUM(A1)", "<b>&co", "O'Neil, Å", 'a"b']

@@ -7,13 +7,13 @@ import polars as pl
 import rdflib
 
 from forebay.batches import write_batches
-from forebay.graphs.export import exported_graph
 from forebay.graphs.release import GraphInput, Release
 from forebay.graphs.terms import expanded
 from forebay.graphs.vocabulary import PREFIXES
 from forebay.jobs import Status
 from forebay.ledger.intake import Arrival, columns_of, insert_job
 from forebay.manifest import Manifest
+from forebay_api.export.graphs.stream import exported_graph
 
 EX = "http://example.org/"
 CURIES = {**PREFIXES, "ex": EX, "HP": f"{EX}HP_"}

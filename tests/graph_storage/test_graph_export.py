@@ -10,7 +10,8 @@ from rdflib import DCTERMS, Literal, URIRef
 
 from forebay.errors import OutageError, UsageError
 from forebay.export.formats import FORMATS, GRAPHS, formats_for
-from forebay.graphs import export, stored
+from forebay_api.export.graphs import stored
+from forebay_api.export.graphs import stream as export
 from forebay_cli import exporting
 from tests.graph_storage.releases import CURIES, EX, RETRIEVED, exported, read_back, released
 

@@ -10,7 +10,6 @@ from forebay.errors import ForbiddenError, NotFoundError, OutageError, UsageErro
 from forebay.runtime import Runtime, is_outage
 from forebay_api import (
     aggregates,
-    exports,
     feeds,
     formats,
     jobs,
@@ -23,6 +22,7 @@ from forebay_api import (
     upload_groups,
 )
 from forebay_api.console_files import add_console
+from forebay_api.export import endpoints as exports
 from forebay_api.guard import UNAVAILABLE, Guard
 from forebay_api.routing import problems
 from forebay_api.tables import endpoints as tables

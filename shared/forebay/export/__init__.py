@@ -1,1 +1,1 @@
-"""Stored data as a stream of bytes, for `forebay export` and `GET /export` alike."""
+"""The layout of exports, which the API writes and the parser reads back."""

@@ -1,1 +1,1 @@
-"""Graphs of triples: their terms, their metadata and their export."""
+"""Graphs of triples: their terms and their releases."""

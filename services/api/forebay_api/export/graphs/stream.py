@@ -8,8 +8,8 @@ from importlib.util import find_spec
 from forebay.clearance import UNLIMITED, Clearance
 from forebay.errors import UsageError, how_to_install
 from forebay.export.formats import FORMATS
-from forebay.graphs.stored import find_graph, pages_of
 from forebay.store.database import Database, Read
+from forebay_api.export.graphs.stored import find_graph, pages_of
 
 
 @contextlib.asynccontextmanager
@@ -24,7 +24,7 @@ async def exported_graph(
     """Of one release, whatever is committed meanwhile. A wrong call raises before any bytes."""
     if not find_spec("pyoxigraph"):
         raise UsageError(f"This export needs pyoxigraph. {how_to_install('graphs')}")
-    from forebay.graphs.serializing import Serializer
+    from forebay_api.export.graphs.serializing import Serializer
 
     async def chunks(read: Read) -> AsyncGenerator[bytes]:
         if with_metadata:

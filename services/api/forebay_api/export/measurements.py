@@ -7,11 +7,11 @@ import polars as pl
 
 from forebay.clearance import Clearance
 from forebay.export.columns import SENSOR, SERIES, TEXT, exported, measured
-from forebay.export.request import ExportRequest
-from forebay.export.sources import looked_up, ranks_of, sources
 from forebay.platforms.model import folded
 from forebay.records import TIME, TIMELESS
 from forebay.store.database import Transaction, as_time
+from forebay_api.export.request import ExportRequest
+from forebay_api.export.sources import looked_up, ranks_of, sources
 
 KEYS_PER_PORTION = 10_000
 MAX_QUERIES_PER_PORTION = 100

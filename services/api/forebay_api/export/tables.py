@@ -8,12 +8,12 @@ import polars as pl
 from forebay.clearance import Clearance
 from forebay.errors import NotFoundError
 from forebay.export.columns import TABLE_SOURCE, TEXT
-from forebay.export.sources import looked_up, ranks_of, sources
 from forebay.file_settings import did_you_mean
 from forebay.records import TIME, Columns
 from forebay.store.database import Read, Transaction
 from forebay.tables.made import JOB, LINE, PART, MadeTable, find_tables, hide_columns
 from forebay.tables.names import quoted
+from forebay_api.export.sources import looked_up, ranks_of, sources
 
 MAX_DIGITS = 38
 

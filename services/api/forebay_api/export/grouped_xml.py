@@ -4,7 +4,7 @@ from abc import abstractmethod
 
 import polars as pl
 
-from forebay.export.writer import Writer, joined
+from forebay_api.export.writer import Writer, joined
 
 _ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"}
 _ESCAPES |= {sign: f"&#{ord(sign)};" for sign in "\t\n\r"}

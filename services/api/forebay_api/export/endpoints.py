@@ -9,8 +9,8 @@ from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel
 
 from forebay.export.formats import FORMATS, GRAPHS, KINDS, TABLES, filters_for, formats_for
-from forebay.export.request import ExportRequest
-from forebay.graphs.stored import graph_names
+from forebay_api.export.graphs.stored import graph_names
+from forebay_api.export.request import ExportRequest
 from forebay_api.originals import attachment
 from forebay_api.routing import Caller, Forebay, problems
 from forebay_api.spooling import SpooledResponse
@@ -55,7 +55,7 @@ async def export(
     request: Request, runtime: Forebay, caller: Caller, wanted: Annotated[ExportRequest, Query()]
 ) -> Response:
     """Rows, a table or a graph as a file. A failure on the way breaks the connection."""
-    from forebay.export.stream import exported  # polars would slow the start
+    from forebay_api.export.stream import exported  # polars would slow the start
 
     chosen = FORMATS[wanted.checked_format()]
     state = request.app.state
@@ -77,7 +77,7 @@ async def export(
 @router.get("/export/choices")
 async def export_choices(runtime: Forebay, caller: Caller) -> ExportChoices:
     """What can be exported, with the formats and filters of each."""
-    from forebay.export.tables import table_names
+    from forebay_api.export.tables import table_names
 
     found: list[tuple[str, str, str]] = [("kind", kind, kind) for kind in KINDS]
     found += [("table", name, TABLES) for name in await table_names(runtime.db.read, caller)]
@@ -100,7 +100,7 @@ async def check_export(
     runtime: Forebay, caller: Caller, wanted: Annotated[ExportRequest, Query()]
 ) -> None:
     """Refuses what `/export` would, and makes no file."""
-    from forebay.export.stream import exported
+    from forebay_api.export.stream import exported
 
     async with exported(runtime.db, wanted, caller):
         pass

@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from forebay.export.writer import Writer, decimal, joined
 from forebay.units import KNOT_M_S, YARD_M
+from forebay_api.export.writer import Writer, decimal, joined
 
 _SYMBOL = pl.lit("@A")
 _NULL = "NULL"

@@ -10,18 +10,18 @@ import polars as pl
 from forebay.clearance import UNLIMITED, Clearance
 from forebay.errors import NotFoundError
 from forebay.export.formats import TABLES
-from forebay.export.geojson import GeoJsonWriter
-from forebay.export.gpx import GpxWriter
-from forebay.export.measurements import Measurements
-from forebay.export.pi_xml import PiXmlWriter
-from forebay.export.rep import RepWriter
-from forebay.export.request import ExportRequest
-from forebay.export.tables import TableRows, sql_name_of
-from forebay.export.tabular import CsvWriter, ParquetWriter
-from forebay.export.writer import Writer
-from forebay.graphs.export import exported_graph
 from forebay.store.database import Database
 from forebay.store.user_tables import RefusedError
+from forebay_api.export.geojson import GeoJsonWriter
+from forebay_api.export.gpx import GpxWriter
+from forebay_api.export.graphs.stream import exported_graph
+from forebay_api.export.measurements import Measurements
+from forebay_api.export.pi_xml import PiXmlWriter
+from forebay_api.export.rep import RepWriter
+from forebay_api.export.request import ExportRequest
+from forebay_api.export.tables import TableRows, sql_name_of
+from forebay_api.export.tabular import CsvWriter, ParquetWriter
+from forebay_api.export.writer import Writer
 
 Rows = Measurements | TableRows
 

@@ -4,9 +4,9 @@ import re
 
 from pyoxigraph import RdfFormat, parse, serialize
 
-from forebay.graphs.metadata import graph_iri, metadata_of
-from forebay.graphs.stored import Page, StoredGraph
 from forebay.graphs.vocabulary import PREFIXES
+from forebay_api.export.graphs.metadata import graph_iri, metadata_of
+from forebay_api.export.graphs.stored import Page, StoredGraph
 
 # A CURIE's prefix may be one that Turtle does not allow. Its IRIs are then written in full.
 _TURTLE_PREFIX = re.compile(r"([A-Za-z][A-Za-z0-9_-]*)?")

@@ -5,8 +5,8 @@ import io
 import polars as pl
 
 from forebay.export.formulas import guarded, is_risky
-from forebay.export.writer import ISO_TIME, Writer
 from forebay.records import Columns
+from forebay_api.export.writer import ISO_TIME, Writer
 
 ROW_GROUP_BYTES = 32 << 20
 

@@ -5,7 +5,7 @@ import re
 
 import polars as pl
 
-from forebay.export.writer import ISO_TIME, Writer, joined
+from forebay_api.export.writer import ISO_TIME, Writer, joined
 
 _SHAPES = {
     name.upper(): name

@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from forebay.export.grouped_xml import XmlWriter, attribute, element, escaped
-from forebay.export.writer import ISO_TIME, decimal
+from forebay_api.export.grouped_xml import XmlWriter, attribute, element, escaped
+from forebay_api.export.writer import ISO_TIME, decimal
 
 
 class GpxWriter(XmlWriter):

@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from forebay.export.grouped_xml import XmlWriter, attribute, element, escaped
-from forebay.export.sources import looked_up
-from forebay.export.writer import decimal
+from forebay_api.export.grouped_xml import XmlWriter, attribute, element, escaped
+from forebay_api.export.sources import looked_up
+from forebay_api.export.writer import decimal
 
 _ENSEMBLE = "ensemble="
 _TYPES = {"total": "accumulative", "mean": "mean"}

@@ -1,0 +1,1 @@
+"""Stored data as a stream of bytes, for `forebay export` and `GET /export` alike."""

@@ -2,7 +2,7 @@ import codecs
 
 import pytest
 
-from forebay.sdk import xml_stream
+from forebay_parser.importers import xml_stream
 
 
 def point(clock="12:00:00Z", inner="", lat="50.5"):

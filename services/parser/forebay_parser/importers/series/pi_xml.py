@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from functools import partial
 
 from forebay.sdk import Batch, ColumnImporter, InputFile
-from forebay.sdk.xml_stream import Place, XmlStream, root_element
 from forebay_parser.importers.series.pi_binary import binary_batches
 from forebay_parser.importers.series.pi_records import ZONE_KEYS, Header, Part
 from forebay_parser.importers.series.pi_series import PiSeries, warn_if_empty
 from forebay_parser.importers.tracks.tally import Tally
+from forebay_parser.importers.xml_stream import Place, XmlStream, root_element
 
 MAX_QUALIFIERS = 1000
 _HEADER_PATH = ["TimeSeries", "series", "header"]

@@ -8,9 +8,9 @@ import polars as pl
 
 from forebay.records import NAME
 from forebay.sdk import Batch, ColumnImporter, Field, FileError, InputFile, cell, fields
-from forebay.sdk.xml_stream import Place, XmlStream, root_element
 from forebay_parser.importers.series.missing_values import or_missing
 from forebay_parser.importers.series.record_texts import RecordTimes, as_rows
+from forebay_parser.importers.xml_stream import Place, XmlStream, root_element
 
 _CHANNEL_HEADER = re.compile(r"(ch\d+)_data_header")
 _LOCATION = ("instrument_info_data_header", "location")

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import polars as pl
 
 from forebay.sdk import InputFile
-from forebay.sdk.xml_stream import MAX_DEPTH, Place, XmlStream
 from forebay_parser.importers.tracks.tally import Tally
+from forebay_parser.importers.xml_stream import MAX_DEPTH, Place, XmlStream
 
 ATTRIBUTES = ("lat", "lon")
 CHILDREN = ("time", "ele", "course", "speed")

@@ -9,9 +9,9 @@ import polars as pl
 from forebay.findings import Findings
 from forebay.records import TIME
 from forebay.sdk import Batch, ColumnImporter, Field, InputFile, cell, fields
-from forebay.sdk.packed_positions import packed_position
 from forebay.units import KNOT_M_S
 from forebay_parser.importers.tracks.nmea_sentences import CHECKSUM, FIX_SENTENCE, Sentences, Unused
+from forebay_parser.importers.tracks.packed_positions import packed_position
 from forebay_parser.importers.tracks.posl_messages import is_posl
 
 _Chunk = tuple[Sentences, list[pl.DataFrame]]

@@ -7,8 +7,8 @@ import polars as pl
 from forebay.findings import Findings
 from forebay.jobs import Kind
 from forebay.sdk import Batch, Field, InputFile, Rows, compact_time, fields
-from forebay.sdk.packed_positions import packed_position
 from forebay.sdk.rows import selected
+from forebay_parser.importers.tracks.packed_positions import packed_position
 from forebay_parser.importers.tracks.tally import Tally
 
 TIME_FIELD = compact_time(2, 3)

@@ -8,8 +8,8 @@ from functools import cached_property
 import polars as pl
 
 from forebay.sdk import Batch, ColumnImporter, Field, InputFile, Rows, cell, compact_time, fields
-from forebay.sdk.packed_positions import packed_position
 from forebay.units import FOOT_M, KNOT_M_S
+from forebay_parser.importers.tracks.packed_positions import packed_position
 from forebay_parser.importers.tracks.posl_messages import (
     HEADING,
     POSITION,

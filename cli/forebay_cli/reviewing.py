@@ -8,10 +8,10 @@ import click
 from forebay.jobs import printable
 from forebay.ledger.changes import local_user
 from forebay.ledger.queries import MAX_PAGE_SIZE
-from forebay.quality.aggregate_model import Aggregate, AggregateFilter
-from forebay.quality.aggregates import list_aggregates
 from forebay.settings import Settings
 from forebay.settings_file import validated
+from forebay_api.aggregates.figures import list_aggregates
+from forebay_api.aggregates.model import Aggregate, AggregateFilter
 from forebay_cli.assembly import open_database
 
 _ROW = "{:<22} {:>12} {:>12} {:>12} {:>8} {:>8} {:>8} {:>8} {:>6}"

@@ -5,8 +5,8 @@ import httpx
 import pytest
 
 from forebay.catalogue.model import Catalogue
-from forebay.quality import aggregates
-from forebay.quality.aggregate_model import AggregateFilter
+from forebay_api.aggregates import figures as aggregates
+from forebay_api.aggregates.model import AggregateFilter
 from forebay_api.app import create_app
 from forebay_writer.recheck import recheck
 from tests.end_to_end.processes import Installation

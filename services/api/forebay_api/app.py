@@ -9,7 +9,6 @@ from fastapi.responses import JSONResponse
 from forebay.errors import ForbiddenError, NotFoundError, OutageError, UsageError, WrongStateError
 from forebay.runtime import Runtime, is_outage
 from forebay_api import (
-    aggregates,
     feeds,
     formats,
     jobs,
@@ -21,6 +20,7 @@ from forebay_api import (
     session,
     upload_groups,
 )
+from forebay_api.aggregates import endpoints as aggregates
 from forebay_api.console_files import add_console
 from forebay_api.export import endpoints as exports
 from forebay_api.guard import UNAVAILABLE, Guard

@@ -17,7 +17,7 @@ from forebay.export.formats import (
     formats_for,
 )
 from forebay.jobs import printable
-from forebay.quality.aggregate_model import Moment
+from forebay_api.aggregates.model import Moment
 
 Text = Annotated[str, AfterValidator(printable)]
 Instant = Annotated[Moment, AfterValidator(lambda time: time.replace(tzinfo=time.tzinfo or UTC))]

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, Field
 
-from forebay.quality.aggregate_model import Moment
+from forebay_api.aggregates.model import Moment
 
 TrackKind = Literal["states", "contacts", "geometries"]
 MAX_LISTED, MAX_DRAWN, MAX_SHAPES = 1000, 200, 1000

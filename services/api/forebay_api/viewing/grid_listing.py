@@ -6,8 +6,8 @@ from pydantic import BaseModel, Field
 
 from forebay.clearance import Clearance
 from forebay.errors import NotFoundError
-from forebay.series_names import Named
 from forebay.store.database import EPOCH, MICROSECOND, Read, Row, as_time
+from forebay_api.series_names import Named
 from forebay_api.viewing.listing import MAX_ID, NAMES, with_times
 
 #: A grid's series, time in microseconds, job rank and line. The time is within years 1 to 9999.

@@ -8,8 +8,8 @@ from pydantic import BaseModel, Field
 from forebay.clearance import Clearance
 from forebay.errors import NotFoundError
 from forebay.jobs import printable
-from forebay.series_names import Named
 from forebay.store.database import Read, Row, as_time
+from forebay_api.series_names import Named
 
 Holding = Literal["readings", "grids"]
 MAX_ID = 2**31 - 1

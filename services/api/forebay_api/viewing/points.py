@@ -8,8 +8,8 @@ from pydantic import AfterValidator, BaseModel, Field
 
 from forebay.clearance import Clearance
 from forebay.errors import UsageError
-from forebay.quality.aggregate_model import Moment
 from forebay.store.database import MICROSECOND, Read, Row, as_time
+from forebay_api.aggregates.model import Moment
 from forebay_api.viewing.gaps import NEIGHBOURS, Step, gaps_among
 from forebay_api.viewing.listing import Series, find_series, is_visible, with_times
 from forebay_api.viewing.picking import BEHIND_BAD, OUTLINE, QUICK, Picks, Slice, pick

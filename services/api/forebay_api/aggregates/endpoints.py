@@ -4,8 +4,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from forebay.quality.aggregate_model import AggregateFilter, AggregatePage
-from forebay.quality.aggregates import list_aggregates
+from forebay_api.aggregates.figures import list_aggregates
+from forebay_api.aggregates.model import AggregateFilter, AggregatePage
 from forebay_api.routing import Caller, Forebay, problems
 
 router = APIRouter()

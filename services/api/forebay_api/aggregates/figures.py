@@ -6,11 +6,11 @@ from datetime import UTC, datetime, timedelta
 
 from forebay.catalogue.model import Catalogue
 from forebay.clearance import UNLIMITED, Clearance
-from forebay.quality.aggregate_model import Aggregate, AggregateFilter, AggregatePage
-from forebay.quality.periods import LONGEST, Calendar
 from forebay.quality.selection import chosen_series, is_shown
 from forebay.store.database import EPOCH, MICROSECOND, Database, Row, as_time
 from forebay.zones import zone_named
+from forebay_api.aggregates.model import Aggregate, AggregateFilter, AggregatePage
+from forebay_api.aggregates.periods import LONGEST, Calendar
 
 SERIES_PER_PAGE = 200
 GAPS_LOOKED_AT = 20_000

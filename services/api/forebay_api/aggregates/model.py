@@ -7,8 +7,8 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
 
 from forebay.file_settings import check_timezone
 from forebay.ledger.queries import MAX_PAGE_SIZE
-from forebay.quality.periods import Period
-from forebay.series_names import Named
+from forebay_api.aggregates.periods import Period
+from forebay_api.series_names import Named
 
 Statistic = Literal["mean", "total", "minimum", "maximum"]
 

@@ -1,0 +1,1 @@
+"""Hourly, daily and monthly figures of readings."""

@@ -5,9 +5,9 @@ import pytest
 
 from forebay.catalogue.model import Catalogue
 from forebay.findings import Findings
-from forebay.quality.judging import Watched, breaches_in, flags_of
 from forebay.store.database import as_time
 from forebay_writer import quality, quality_ranges
+from forebay_writer.quality_judging import Watched, breaches_in, flags_of
 from forebay_writer.recheck import recheck
 from tests.harness import embedded, gauge, minute_of
 from tests.quality.stored import RULES, add_series, at, readings

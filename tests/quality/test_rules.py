@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 from pydantic import ValidationError
 
-from forebay.quality.judging import Watched, breaches_in, flags_of
+from forebay_writer.quality_judging import Watched, breaches_in, flags_of
 from tests.harness import minute_of
 from tests.quality.stored import RULES, readings
 

@@ -9,9 +9,9 @@ import polars as pl
 
 from forebay.catalogue.model import Catalogue
 from forebay.findings import Findings
-from forebay.quality.judging import Watched, breaches_in, flags_of
 from forebay.records import TIME
 from forebay.store.database import Transaction
+from forebay_writer.quality_judging import Watched, breaches_in, flags_of
 from forebay_writer.quality_ranges import (
     IS_TELLING,
     IS_USABLE,

@@ -4,9 +4,9 @@ from collections.abc import AsyncIterator, Mapping
 
 import polars as pl
 
-from forebay.quality.checks import NEIGHBOURS
 from forebay.records import TIME
 from forebay.store.database import Transaction, as_time
+from forebay_writer.quality_checks import NEIGHBOURS
 
 PORTION_ROWS = 200_000
 

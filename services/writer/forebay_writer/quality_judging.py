@@ -8,10 +8,10 @@ from datetime import timedelta
 
 import polars as pl
 
-from forebay.quality.checks import check, reach_of
 from forebay.quality.rules import MONTHS, Limits, Rule, by_month
 from forebay.records import TIME
 from forebay.zones import zone_named
+from forebay_writer.quality_checks import check, reach_of
 
 _AMOUNTS = {
     "hard_limits": ("minimum", "maximum"),

@@ -3,9 +3,9 @@ import gzip
 
 import pytest
 
-from forebay.ledger import members
 from forebay.sweep import Sweep
 from forebay_cli import assembly
+from forebay_parser.archives import member_jobs as members
 from tests.api.test_api import BARE_TABLE, client_of
 from tests.archives.packing import tarred, zipped
 from tests.harness import embedded, gauge, track

@@ -12,10 +12,10 @@ from typing import BinaryIO
 from forebay.archives.kinds import Kind
 from forebay.errors import FileError
 from forebay.jobs import printable
-from forebay.ledger.members import Staged
 from forebay_parser.archives.budget import Budget
 from forebay_parser.archives.choosing import Choice
 from forebay_parser.archives.containers import DAMAGE, Packed, kind_to_open, members_of
+from forebay_parser.archives.member_jobs import Staged
 
 DAMAGED = "archive"
 

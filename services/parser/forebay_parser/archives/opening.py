@@ -11,10 +11,10 @@ from forebay.companions import companion_rules
 from forebay.jobs import ON_ITS_WAY, Status
 from forebay.ledger.claims import hand_on
 from forebay.ledger.entry import Entry
-from forebay.ledger.members import receive_members
 from forebay.ledger.queries import find_entry
 from forebay.runtime import Runtime
 from forebay.sweep import Sweep
+from forebay_parser.archives.member_jobs import receive_members
 from forebay_parser.archives.request import Unpacked, UnpackRequest
 from forebay_parser.request import Request
 

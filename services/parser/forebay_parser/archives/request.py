@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from forebay.archives.kinds import Limits
 from forebay.jobs import Archive, Remarks
-from forebay.ledger.members import NewMember
+from forebay_parser.archives.member_jobs import NewMember
 from forebay_parser.request import FileRequest
 
 

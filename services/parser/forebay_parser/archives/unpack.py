@@ -8,10 +8,10 @@ from forebay.archives.names import is_archive
 from forebay.errors import FileError
 from forebay.findings import Findings
 from forebay.jobs import MAX_FINDINGS, Archive, PassedOver
-from forebay.ledger.members import NewMember, Staged
 from forebay_parser.archives.budget import Budget
 from forebay_parser.archives.choosing import Choice
 from forebay_parser.archives.containers import kind_to_open
+from forebay_parser.archives.member_jobs import NewMember, Staged
 from forebay_parser.archives.nest import Leaf, Nest
 from forebay_parser.archives.request import Unpacked, UnpackRequest
 from forebay_parser.archives.streams import blocks_of

@@ -28,7 +28,7 @@ class _StationZoneError(Exception):
 
 def parse(request: Request, on_progress: Callable[[float], None]) -> Parsed:
     if SOURCE_SETTING in request.settings:
-        from forebay_parser.graph_source import parse_graph
+        from forebay_parser.graphs.source import parse_graph
 
         return parse_graph(request, on_progress)
     if "domain" in request.settings:

@@ -26,11 +26,11 @@ from forebay.sdk.graphs.columns import SKOLEM_PREFIX, as_columns, with_blank_nod
 from forebay.sdk.graphs.credentials import secrets_in
 from forebay.sdk.graphs.graph import Added, Spot
 from forebay.sdk.graphs.making import recipe_of, running, source_named
-from forebay.sdk.graphs.places import placed
 from forebay.sdk.graphs.source import Source
 from forebay.sdk.graphs.surroundings import Surroundings
-from forebay.sdk.graphs.watched_files import watching
 from forebay.sdk.modelling.prefixes import CURIE_MAP
+from forebay_parser.graphs.places import placed
+from forebay_parser.graphs.watched_files import watching
 from forebay_parser.request import Parsed, Request
 
 #: Built in for the identifiers that any source may make.

@@ -4,7 +4,6 @@ import asyncio
 from functools import partial
 
 from forebay.errors import NotFoundError
-from forebay.fetching.fetch import Outcome
 from forebay.fetching.model import Source
 from forebay.fetching.state import PassedOverFiles
 from forebay.file_settings import did_you_mean
@@ -15,7 +14,8 @@ from forebay.settings import Settings
 from forebay.settings_file import SETTINGS_FILE
 from forebay_cli.following import Follower
 from forebay_cli.ingesting import check_formats, embedded
-from forebay_watcher.schedule import Schedule
+from forebay_watcher.sources.order import Outcome
+from forebay_watcher.sources.schedule import Schedule
 
 _NO_SOURCES = f"{SETTINGS_FILE} has no [[sources]], and no plug-in has a Source."
 

@@ -65,7 +65,7 @@ def _check_folders(settings: Settings) -> None:
 
 async def _look_once(runtime: Runtime, follower: Follower) -> None:
     from forebay_cli.fetching import tell
-    from forebay_watcher.schedule import Schedule
+    from forebay_watcher.sources.schedule import Schedule
     from forebay_watcher.watcher import Watcher
 
     async with asyncio.TaskGroup() as group:
@@ -108,7 +108,7 @@ def _parts_of(name: str, runtime: Runtime) -> list[assembly.Service]:
 
 
 async def _watch(runtime: Runtime) -> None:
-    from forebay_watcher.schedule import Schedule
+    from forebay_watcher.sources.schedule import Schedule
     from forebay_watcher.watcher import Watcher
 
     for folder in runtime.settings.folders:

@@ -6,7 +6,7 @@ import httpx
 
 from forebay.fetching.model import Source
 from forebay_api.app import create_app
-from forebay_watcher.schedule import Schedule
+from forebay_watcher.sources.schedule import Schedule
 from tests.graph_sources.test_source_fetching import fetch, plug_in, stored
 from tests.harness import embedded, gauge
 from tests.servers.folder import PASSWORD, USERNAME

@@ -7,7 +7,7 @@ import rdflib
 
 from forebay.fetching.model import Source
 from forebay.sdk import digest_id
-from forebay_watcher.schedule import Schedule
+from forebay_watcher.sources.schedule import Schedule
 from tests.harness import embedded
 from tests.remote.web import serving
 

@@ -13,7 +13,7 @@ from forebay.fetching.period import ALL_TIME
 from forebay.fetching.state import SourceState, SourceStates
 from forebay.settings import load_settings
 from forebay_cli import assembly
-from forebay_watcher.schedule import Schedule
+from forebay_watcher.sources.schedule import Schedule
 from tests.end_to_end.processes import Installation
 from tests.handler.databases import fill_postgres, make_sqlite
 from tests.handler.examples import EXAMPLES, PLUGINS

@@ -6,10 +6,10 @@ import time
 import pytest
 
 from forebay.errors import UsageError
-from forebay.fetching import transfer
 from forebay.settings import load_settings
-from forebay_watcher import remote_source
-from forebay_watcher.schedule import Schedule
+from forebay_watcher.remotes import transfer
+from forebay_watcher.sources import remote_source
+from forebay_watcher.sources.schedule import Schedule
 from tests.harness import embedded, gauge
 from tests.remote.web import serving
 

@@ -6,10 +6,10 @@ from email.utils import formatdate
 import pytest
 import trustme
 
-from forebay.fetching import transfer
-from forebay.fetching.download import download_if_changed
 from forebay.fetching.model import Source
-from forebay.fetching.remote import FetchError
+from forebay_watcher.remotes import transfer
+from forebay_watcher.remotes.download import download_if_changed
+from forebay_watcher.remotes.remote import FetchError
 from tests.remote.web import redirect, serving
 
 BODY = b"".join(b"line %d\n" % number for number in range(2000))

@@ -4,7 +4,7 @@ import httpx
 
 from forebay.ledger.feeds import list_feeds
 from forebay_api.app import create_app
-from forebay_watcher.schedule import Schedule
+from forebay_watcher.sources.schedule import Schedule
 from forebay_watcher.watcher import Watcher
 from tests.harness import embedded, gauge
 from tests.remote.web import serving

@@ -4,10 +4,10 @@ import socket
 import pytest
 import trustme
 
-from forebay.fetching import transfer
-from forebay.fetching.fetch import Order
 from forebay.fetching.period import ALL_TIME
-from forebay_watcher.remote_source import fetch_remote
+from forebay_watcher.remotes import transfer
+from forebay_watcher.sources.order import Order
+from forebay_watcher.sources.remote_source import fetch_remote
 from tests.harness import embedded, in_background
 from tests.servers.folder import HOST
 from tests.servers.ftp import FtpServer
@@ -18,7 +18,7 @@ from tests.servers.sftp import SftpServer
 @pytest.fixture(autouse=True)
 def isolated(monkeypatch):
     monkeypatch.setattr(transfer, "RETRY_PAUSES", (0, 0))
-    monkeypatch.setattr("forebay.fetching.remote_folders.host_keys.USUAL_FILES", ())
+    monkeypatch.setattr("forebay_watcher.remotes.folders.host_keys.USUAL_FILES", ())
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
 
 

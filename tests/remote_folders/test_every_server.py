@@ -6,12 +6,12 @@ from datetime import timedelta
 
 import pytest
 
-from forebay.fetching.download import download_if_changed
-from forebay.fetching.fetch import Order
 from forebay.fetching.model import Source
 from forebay.fetching.period import ALL_TIME
-from forebay.fetching.remote_folders import listing
-from forebay_watcher.remote_source import fetch_remote
+from forebay_watcher.remotes.download import download_if_changed
+from forebay_watcher.remotes.folders import listing
+from forebay_watcher.sources.order import Order
+from forebay_watcher.sources.remote_source import fetch_remote
 from tests.harness import embedded, gauge
 from tests.servers.folder import PASSWORD
 
@@ -154,7 +154,7 @@ async def test_a_silent_server_is_given_up(server, feed, silent_port):
 )
 async def test_a_missing_extra_gives_the_install_command(server, library, feed, monkeypatch):
     extra = server.keys["url"].partition(":")[0]
-    monkeypatch.delitem(sys.modules, f"forebay.fetching.remote_folders.{extra}", raising=False)
+    monkeypatch.delitem(sys.modules, f"forebay_watcher.remotes.folders.{extra}", raising=False)
     monkeypatch.setitem(sys.modules, library, None)
     await feed.fetch()
     assert f'pip install ".[{extra}]"' in feed.error

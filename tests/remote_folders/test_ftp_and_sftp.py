@@ -6,10 +6,10 @@ from datetime import UTC, datetime
 import paramiko
 import pytest
 
-from forebay.fetching.download import download_if_changed
 from forebay.fetching.model import Source
-from forebay.fetching.remote_folders import tree
-from forebay.fetching.remote_folders.ftp_lines import from_list
+from forebay_watcher.remotes.download import download_if_changed
+from forebay_watcher.remotes.folders import tree
+from forebay_watcher.remotes.folders.ftp_lines import from_list
 from tests.servers.folder import HOST, PASSWORD, USERNAME
 
 

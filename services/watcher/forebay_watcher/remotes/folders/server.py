@@ -7,7 +7,7 @@ from urllib.parse import unquote, urlsplit
 
 from forebay.errors import UsageError
 from forebay.fetching.model import Source
-from forebay.fetching.remote import FetchError, PassingError
+from forebay_watcher.remotes.remote import FetchError, PassingError
 
 Kind = Literal["file", "folder", "other"]
 

@@ -6,14 +6,14 @@ import json
 from forebay.blobs import Snapshot
 from forebay.errors import UsageError
 from forebay.fetching import RECORDING_FORMAT
-from forebay.fetching.fetch import Order, Outcome
 from forebay.fetching.model import Source
-from forebay.fetching.request import ParserRequest, Recorded
 from forebay.fetching.secrets import Secrets
 from forebay.folders import folder_for
 from forebay.ledger.intake import Arrival
 from forebay.runtime import Runtime
-from forebay_watcher.plugin_fetching import in_worker, received
+from forebay_watcher.sources.order import Order, Outcome
+from forebay_watcher.sources.parser_request import ParserRequest, Recorded
+from forebay_watcher.sources.plugin_fetching import in_worker, received
 
 
 async def fetch_through_parser(runtime: Runtime, order: Order) -> Outcome:
@@ -35,7 +35,9 @@ async def fetch_through_parser(runtime: Runtime, order: Order) -> Outcome:
         blobs=runtime.blobs.root,
         max_bytes=settings.max_file_bytes,
     )
-    recorded = await in_worker(runtime, "forebay.sdk.handler.fetching", "record", request, Recorded)
+    recorded = await in_worker(
+        runtime, "forebay_watcher.sources.parser_worker", "record", request, Recorded
+    )
     if recorded.problem is not None:
         return Outcome(error=secrets.hidden(recorded.problem))
     if recorded.snapshot is None:

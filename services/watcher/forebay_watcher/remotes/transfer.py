@@ -13,7 +13,13 @@ from typing import BinaryIO, TypeVar
 from pydantic import BaseModel
 
 from forebay.fetching.model import Source
-from forebay.fetching.remote import FetchError, FileFetchError, PassingError, Remote, RemoteFile
+from forebay_watcher.remotes.remote import (
+    FetchError,
+    FileFetchError,
+    PassingError,
+    Remote,
+    RemoteFile,
+)
 
 Result = TypeVar("Result")
 

@@ -3,8 +3,8 @@
 import re
 from datetime import UTC, datetime, timedelta
 
-from forebay.fetching.remote import FileFetchError
-from forebay.fetching.remote_folders.server import Entry, Kind
+from forebay_watcher.remotes.folders.server import Entry, Kind
+from forebay_watcher.remotes.remote import FileFetchError
 
 MINUTE = 60
 DAY = 86400

@@ -13,9 +13,9 @@ from cryptography.exceptions import UnsupportedAlgorithm
 from paramiko.sftp import CMD_CLOSE, CMD_DATA, CMD_OPENDIR, CMD_READ, CMD_READDIR, int64
 
 from forebay.fetching.model import Source
-from forebay.fetching.remote import FetchError, FileFetchError
-from forebay.fetching.remote_folders.host_keys import SSH_PORT, HostTrust
-from forebay.fetching.remote_folders.server import Entry, Kind, Server, as_bytes, as_text
+from forebay_watcher.remotes.folders.host_keys import SSH_PORT, HostTrust
+from forebay_watcher.remotes.folders.server import Entry, Kind, Server, as_bytes, as_text
+from forebay_watcher.remotes.remote import FetchError, FileFetchError
 
 BLOCK_BYTES = 1 << 15
 #: So many are asked for at once, or each would cost a round trip.

@@ -9,7 +9,6 @@ from forebay.blobs import Blobs
 from forebay.databases import open_connection
 from forebay.errors import FileError, UsageError
 from forebay.fetching.concealing import output_without
-from forebay.fetching.request import ParserRequest, Recorded
 from forebay.file_settings import did_you_mean
 from forebay.processes import whereabouts
 from forebay.processes.plugin_loading import load_plugins, new_importer, source_of
@@ -19,6 +18,7 @@ from forebay.sdk.handler.recording import write_recording
 from forebay.sdk.handler.server import Server
 from forebay.sdk.handler.spool import Spool
 from forebay.sdk.input_file import InputFile
+from forebay_watcher.sources.parser_request import ParserRequest, Recorded
 
 
 class _Enough(BaseException):

@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 
 from forebay.fetching.model import Source
-from forebay.fetching.remote import (
+from forebay_watcher.remotes.folders.listing import Listing
+from forebay_watcher.remotes.folders.server import Entry, Server
+from forebay_watcher.remotes.remote import (
     Downloaded,
     FetchError,
     FileFetchError,
@@ -16,8 +18,6 @@ from forebay.fetching.remote import (
     UnfinishedError,
     Write,
 )
-from forebay.fetching.remote_folders.listing import Listing
-from forebay.fetching.remote_folders.server import Entry, Server
 
 MAX_DEPTH = 32
 #: How wrong a server's clock may be. Many give their local time as if it were UTC.

@@ -16,21 +16,21 @@ from forebay.archives.names import is_archive
 from forebay.blobs import Snapshot
 from forebay.companions import companion_rules
 from forebay.errors import UsageError
-from forebay.fetching.download import open_remote
-from forebay.fetching.fetch import Order, Outcome
-from forebay.fetching.remote import (
+from forebay.fetching.secrets import SECRET_NAME
+from forebay.folders import folder_for
+from forebay.ledger.intake import Arrival, receive
+from forebay.runtime import Runtime, through_outages
+from forebay_watcher.remotes.download import open_remote
+from forebay_watcher.remotes.remote import (
     FetchError,
     FileFetchError,
     PassingError,
     RemoteFile,
     UnfinishedError,
 )
-from forebay.fetching.secrets import SECRET_NAME
-from forebay.fetching.transfer import Seen, Transfer, too_long
-from forebay.folders import folder_for
-from forebay.ledger.intake import Arrival, receive
-from forebay.runtime import Runtime, through_outages
-from forebay_watcher.remote_choice import Group, choose, digest_of, origin_of
+from forebay_watcher.remotes.transfer import Seen, Transfer, too_long
+from forebay_watcher.sources.order import Order, Outcome
+from forebay_watcher.sources.remote_choice import Group, choose, digest_of, origin_of
 
 Result = TypeVar("Result")
 

@@ -8,11 +8,11 @@ from pydantic import BaseModel
 
 from forebay.blobs import Snapshot
 from forebay.errors import SetupError
-from forebay.fetching.fetch import Order, Outcome
 from forebay.ledger.intake import Arrival, receive
 from forebay.processes.pool import Pool
 from forebay.runtime import Runtime, through_outages
 from forebay.worker import ImporterCrashError
+from forebay_watcher.sources.order import Order, Outcome
 
 Result = TypeVar("Result", bound=BaseModel)
 

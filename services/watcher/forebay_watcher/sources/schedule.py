@@ -6,15 +6,15 @@ from dataclasses import replace
 from functools import partial
 
 from forebay.backlog import room_for_files
-from forebay.fetching.fetch import Fetcher, Order, Outcome
 from forebay.fetching.model import Source
 from forebay.fetching.state import PassedOverFiles, SourceState, SourceStates
 from forebay.jobs import printable
 from forebay.logs import about
 from forebay.runtime import Runtime, log, through_outages
-from forebay_watcher.parser_source import fetch_through_parser
-from forebay_watcher.plugin_source import fetch_plugin_source
-from forebay_watcher.remote_source import fetch_remote
+from forebay_watcher.sources.order import Fetcher, Order, Outcome
+from forebay_watcher.sources.parser_source import fetch_through_parser
+from forebay_watcher.sources.plugin_source import fetch_plugin_source
+from forebay_watcher.sources.remote_source import fetch_remote
 
 BUSY_SECONDS = 0.2
 MAX_ERROR_CHARACTERS = 2000

@@ -3,12 +3,12 @@
 from functools import partial
 
 from forebay.errors import UsageError
-from forebay.fetching.fetch import Order, Outcome
 from forebay.folders import folder_for
 from forebay.ledger.intake import Arrival
 from forebay.processes.source_requests import SOURCE_SETTING, Fetched, FetchRequest
 from forebay.runtime import Runtime, through_outages
-from forebay_watcher.plugin_fetching import in_worker, received
+from forebay_watcher.sources.order import Order, Outcome
+from forebay_watcher.sources.plugin_fetching import in_worker, received
 
 ORIGIN = "graph:"
 
@@ -30,7 +30,9 @@ async def fetch_plugin_source(runtime: Runtime, order: Order) -> Outcome:
         blobs=runtime.blobs.root,
         max_bytes=settings.max_file_bytes,
     )
-    fetched = await in_worker(runtime, "forebay.sdk.graphs.fetching", "fetch", request, Fetched)
+    fetched = await in_worker(
+        runtime, "forebay_watcher.sources.plugin_worker", "fetch", request, Fetched
+    )
     if fetched.problem is not None:
         return Outcome(error=secrets.hidden(fetched.problem))
     origin = ORIGIN + fetched.graph

@@ -7,14 +7,14 @@ from pathlib import Path
 
 from forebay.errors import UsageError
 from forebay.fetching.model import FOLDER_SCHEMES, UNKNOWN_SCHEME, Source
-from forebay.fetching.remote import FetchError, Remote
-from forebay.fetching.remote_folders import PATIENCE_SECONDS, open_folder
-from forebay.fetching.transfer import Seen, Transfer
+from forebay_watcher.remotes.folders import PATIENCE_SECONDS, open_folder
+from forebay_watcher.remotes.remote import FetchError, Remote
+from forebay_watcher.remotes.transfer import Seen, Transfer
 
 
 def open_remote(source: Source, patience: float = PATIENCE_SECONDS) -> Remote:
     if source.is_address:
-        from forebay.fetching.http import HttpRemote
+        from forebay_watcher.remotes.http import HttpRemote
 
         return HttpRemote(source)
     if source.scheme in FOLDER_SCHEMES:

@@ -7,7 +7,7 @@ import paramiko
 from paramiko.hostkeys import HostKeyEntry, InvalidHostKey
 
 from forebay.fetching.model import Source
-from forebay.fetching.remote import FetchError
+from forebay_watcher.remotes.remote import FetchError
 
 SSH_PORT = 22
 USUAL_FILES = ("~/.ssh/known_hosts", "/etc/ssh/ssh_known_hosts")

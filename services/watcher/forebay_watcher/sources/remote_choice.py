@@ -10,9 +10,9 @@ from pathlib import PurePosixPath
 from forebay.archives.names import is_documentation, may_hold
 from forebay.companions import CompanionRules
 from forebay.fetching.model import Source
-from forebay.fetching.remote import Remote, RemoteFile
 from forebay.ledger.entry import as_origin
 from forebay.name_patterns import IGNORED, matcher
+from forebay_watcher.remotes.remote import Remote, RemoteFile
 
 #: A file, then its companions.
 Group = list[RemoteFile]

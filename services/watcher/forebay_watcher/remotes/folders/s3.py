@@ -11,7 +11,9 @@ from botocore.parsers import ResponseParserError
 from urllib3.exceptions import HTTPError
 
 from forebay.fetching.model import Source
-from forebay.fetching.remote import (
+from forebay_watcher.remotes.folders.listing import Listing
+from forebay_watcher.remotes.folders.s3_client import s3_client
+from forebay_watcher.remotes.remote import (
     Downloaded,
     FetchError,
     FileFetchError,
@@ -21,8 +23,6 @@ from forebay.fetching.remote import (
     UnfinishedError,
     Write,
 )
-from forebay.fetching.remote_folders.listing import Listing
-from forebay.fetching.remote_folders.s3_client import s3_client
 
 BLOCK_BYTES = 1 << 18
 

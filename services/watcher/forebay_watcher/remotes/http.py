@@ -11,9 +11,9 @@ from urllib.parse import quote
 import httpx
 
 from forebay.errors import UsageError
-from forebay.fetching.http_headers import conditions, offered_name, stamp_of
 from forebay.fetching.model import Source
-from forebay.fetching.remote import (
+from forebay_watcher.remotes.http_headers import conditions, offered_name, stamp_of
+from forebay_watcher.remotes.remote import (
     Downloaded,
     FetchError,
     PassingError,

@@ -6,9 +6,9 @@ from collections.abc import Callable
 
 from forebay.archives.names import may_hold
 from forebay.fetching.model import Source
-from forebay.fetching.remote import FetchError
-from forebay.fetching.transfer import too_long
 from forebay.name_patterns import matcher
+from forebay_watcher.remotes.remote import FetchError
+from forebay_watcher.remotes.transfer import too_long
 
 MAX_ENTRIES = 500_000
 MAX_PATH_CHARACTERS = 4096

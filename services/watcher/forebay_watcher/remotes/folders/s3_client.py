@@ -8,8 +8,8 @@ from botocore import UNSIGNED
 from botocore.config import Config
 
 from forebay.fetching.model import Source
-from forebay.fetching.remote import FetchError
-from forebay.fetching.remote_folders.server import password_of
+from forebay_watcher.remotes.folders.server import password_of
+from forebay_watcher.remotes.remote import FetchError
 
 #: These only read. The others ask a metadata service or run a program, or may lead to that.
 PLAIN_PROVIDERS = ("env", "shared-credentials-file", "config-file")

@@ -9,9 +9,9 @@ from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 
 from forebay.fetching.model import Source
-from forebay.fetching.remote import FetchError, FileFetchError
-from forebay.fetching.remote_folders.ftp_lines import from_facts, from_list, size_from, time_from
-from forebay.fetching.remote_folders.server import Entry, Server, as_bytes, as_text
+from forebay_watcher.remotes.folders.ftp_lines import from_facts, from_list, size_from, time_from
+from forebay_watcher.remotes.folders.server import Entry, Server, as_bytes, as_text
+from forebay_watcher.remotes.remote import FetchError, FileFetchError
 
 BLOCK_BYTES = 1 << 18
 MAX_LINE_BYTES = 8192

@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from forebay.blobs import BLOCK_BYTES, write_whole
-from forebay.fetching.transfer import Seen
+from forebay_watcher.remotes.transfer import Seen
 
 
 class Whole(BaseModel):

@@ -1,0 +1,1 @@
+"""Servers that files are downloaded from: HTTP, FTP, SFTP and S3."""

@@ -1,0 +1,1 @@
+"""Fetches sources on their schedule, and makes jobs of what has changed."""

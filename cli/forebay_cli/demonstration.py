@@ -8,7 +8,7 @@ from forebay.folders import Folder
 from forebay.settings import Settings
 from forebay.settings_file import INBOX
 from forebay_api.server import listen
-from forebay_cli.serving import run_all
+from forebay_cli.work.services import run_all
 
 
 async def run_demo(settings: Settings, options: dict[str, Any]) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from forebay_cli.options import Command, combined, json_option, set_option, store_options
+from forebay_cli.commands.options import Command, combined, json_option, set_option, store_options
 
 _TAKE_SEVERAL = ("--data", "--pattern")
 _POSITIVE = click.IntRange(1, 2**31 - 1)

@@ -13,7 +13,7 @@ from forebay.folders import DEFAULT_INI
 from forebay.settings import Settings
 from forebay.tables.patterns import matches
 from forebay.tables.registry_files import registry_files
-from forebay_cli.ingesting import files_in
+from forebay_cli.work.ingest import files_in
 from forebay_watcher.scan import Found
 
 

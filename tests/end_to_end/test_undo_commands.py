@@ -4,7 +4,7 @@ import json
 import secrets
 
 from forebay.settings import load_settings
-from forebay_cli.revising import retry_jobs
+from forebay_cli.work.revise import retry_jobs
 from tests.api.test_api import client_of
 from tests.end_to_end.processes import Installation, ended_jobs, state_count
 from tests.harness import embedded, track, until

@@ -10,7 +10,7 @@ from forebay.file_settings import check_file_settings
 from forebay.processes.plugin_loading import load_plugins
 from forebay.sdk import InputFile
 from forebay.settings import load_settings
-from forebay_cli.ingesting import check_formats
+from forebay_cli.work.embedded import check_formats
 from forebay_parser.matching import importers_for
 from forebay_parser.request import FileRequest
 from tests.harness import embedded, track

@@ -9,7 +9,7 @@ from forebay.grids import unpacked
 from forebay.ledger.queries import find_entry
 from forebay.report import report
 from forebay.source.page import source_page
-from forebay_cli.ingesting import import_paths
+from forebay_cli.work.ingest import import_paths
 from forebay_watcher.watcher import Watcher
 from tests.api.test_api import client_of
 from tests.harness import embedded, in_background, until

@@ -7,8 +7,6 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstra
 
 from forebay.file_settings import MAX_NAME_LENGTH
 
-DETAILS = ("nationality", "identifier", "type", "trigraph", "quadgraph", "privacy")
-
 
 def folded(text: str | None) -> str:
     """Names are equal whatever their letter case, spacing or spelling of accents."""

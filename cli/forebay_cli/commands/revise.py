@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
-from forebay_cli.job_filters import filter_options, filters_in
-from forebay_cli.options import (
+from forebay_cli.commands.job_filters import filter_options, filters_in
+from forebay_cli.commands.options import (
     combined,
     format_option,
     json_option,
@@ -29,14 +29,15 @@ def retry(
     **options: Any,
 ) -> None:
     """Read kept files again, with today's importers and settings, and swap their rows."""
-    from forebay_cli import launch, revising
+    from forebay_cli import launch
+    from forebay_cli.work import revise as work
 
     filters = filters_in(options)
     if bool(jobs) == (every or any(filters.values())):
         raise click.UsageError("Name jobs, or else choose them by filters or --all.")
     given |= {"format": format_name} if format_name else {}
     given |= {"validation": "none"} if skip_validation else {}
-    launch.finish(options, revising.retry_jobs, jobs, filters, given, as_json)
+    launch.finish(options, work.retry_jobs, jobs, filters, given, as_json)
 
 
 @click.command()
@@ -44,6 +45,7 @@ def retry(
 @combined(json_option, store_options)
 def undo(jobs: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Take jobs' rows out, and bring back what they replaced."""
-    from forebay_cli import launch, revising
+    from forebay_cli import launch
+    from forebay_cli.work import revise as work
 
-    launch.finish(options, revising.undo_jobs, jobs, as_json)
+    launch.finish(options, work.undo_jobs, jobs, as_json)

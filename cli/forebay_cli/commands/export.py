@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from forebay.export.formats import FORMATS, KINDS
-from forebay_cli.options import store_options
+from forebay_cli.commands.options import store_options
 
 
 @click.command()
@@ -35,12 +35,13 @@ from forebay_cli.options import store_options
 @store_options
 def export(output: Path | None, no_metadata: bool, **options: Any) -> None:
     """Write out stored rows, a table or a graph."""
-    from forebay_cli import exporting, launch
+    from forebay_cli import launch
+    from forebay_cli.work import export as work
 
     output = None if output == Path("-") else output
     options |= {"format": options["format"] or _format_of(output), "metadata": not no_metadata}
-    wanted = exporting.request_from(options)
-    launch.finish(options, exporting.export, wanted, output)
+    wanted = work.request_from(options)
+    launch.finish(options, work.export, wanted, output)
 
 
 def _format_of(output: Path | None) -> str | None:

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from forebay_cli.options import combined, json_option, store_options
+from forebay_cli.commands.options import combined, json_option, store_options
 
 _FILTER = ("location", "variable", "period", "since", "until", "timezone", "day_start", "statistic")
 
@@ -32,16 +32,18 @@ series_options = combined(
 @combined(json_option, store_options)
 def aggregates(limit: int | None, as_json: bool, **options: Any) -> None:
     """Print hourly, daily or monthly figures, and how complete they are."""
-    from forebay_cli import launch, reviewing
+    from forebay_cli import launch
+    from forebay_cli.work import quality as work
 
     wanted = {key: options.pop(key) for key in _FILTER}
-    launch.finish(options, reviewing.print_aggregates, wanted, limit, as_json)
+    launch.finish(options, work.print_aggregates, wanted, limit, as_json)
 
 
 @click.command()
 @combined(series_options, json_option, store_options)
 def recheck(location: str | None, variable: str | None, as_json: bool, **options: Any) -> None:
     """Flag stored readings afresh, by the rules as they are now."""
-    from forebay_cli import launch, reviewing
+    from forebay_cli import launch
+    from forebay_cli.work import quality as work
 
-    launch.finish(options, reviewing.apply_rules, location, variable, as_json)
+    launch.finish(options, work.apply_rules, location, variable, as_json)

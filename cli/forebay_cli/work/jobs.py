@@ -15,7 +15,7 @@ from forebay.settings_file import validated
 from forebay.source.html import source_html
 from forebay.source.page import source_page
 from forebay_cli import assembly
-from forebay_cli.output import print_job
+from forebay_cli.terminal.output import print_job
 
 
 async def print_jobs(settings: Settings, given: dict[str, Any], limit: int, as_json: bool) -> None:

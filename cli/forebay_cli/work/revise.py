@@ -14,8 +14,8 @@ from forebay.ledger.claims import stored
 from forebay.ledger.queries import JobFilter, find_entry
 from forebay.settings import Settings
 from forebay.settings_file import validated
-from forebay_cli.following import POLL_SECONDS, Follower
-from forebay_cli.ingesting import check_formats, embedded
+from forebay_cli.terminal.following import POLL_SECONDS, Follower
+from forebay_cli.work.embedded import check_formats, embedded
 
 #: More would only keep their batches waiting on the disk.
 JOBS_ON_THEIR_WAY = 20

@@ -1,10 +1,10 @@
-"""The commands for sources and feeds."""
+"""`fetch`."""
 
 from typing import Any
 
 import click
 
-from forebay_cli.options import combined, json_option, store_options
+from forebay_cli.commands.options import combined, json_option, store_options
 
 
 @click.command()
@@ -19,16 +19,7 @@ from forebay_cli.options import combined, json_option, store_options
 @combined(json_option, store_options)
 def fetch(names: list[str], force: bool, limit: int | None, as_json: bool, **options: Any) -> None:
     """Fetch sources now, and ingest what changed."""
-    from forebay_cli import fetching, launch
-
-    launch.finish(options, fetching.fetch_sources, names, force, limit, as_json)
-
-
-@click.command()
-@combined(json_option, store_options)
-def feeds(as_json: bool, **options: Any) -> None:
-    """Show each feed's last success and error, and if it is overdue."""
     from forebay_cli import launch
-    from forebay_cli.feeds import print_feeds
+    from forebay_cli.work import fetch as work
 
-    launch.finish(options, print_feeds, as_json)
+    launch.finish(options, work.fetch_sources, names, force, limit, as_json)

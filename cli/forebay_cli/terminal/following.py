@@ -14,8 +14,8 @@ from forebay.jobs import SUCCEEDED, Job, Status
 from forebay.ledger.entry import Entry
 from forebay.report import summary
 from forebay.runtime import Runtime, through_outages
-from forebay_cli.asking import ask_about, is_interactive
-from forebay_cli.output import ProgressLine, print_job, print_totals
+from forebay_cli.terminal.asking import ask_about, is_interactive
+from forebay_cli.terminal.output import ProgressLine, print_job, print_totals
 
 POLL_SECONDS = 0.02
 JOBS_PER_POLL = 20

@@ -5,12 +5,11 @@ from typing import Any
 
 import click
 
-from forebay_cli.options import combined, json_option, store_options
-
-_DETAILS = ("nationality", "identifier", "type", "trigraph", "quadgraph", "privacy")
+from forebay.platforms import DETAILS
+from forebay_cli.commands.options import combined, json_option, store_options
 
 detail_options = combined(
-    *(click.option(f"--{detail}") for detail in _DETAILS),
+    *(click.option(f"--{detail}") for detail in DETAILS),
     click.option("--synonym", "synonyms", multiple=True, help="Another name. May be repeated."),
 )
 
@@ -20,7 +19,7 @@ def _number(text: str) -> int:
 
 
 def _details(options: dict[str, Any]) -> dict[str, Any]:
-    return {key: options.pop(key) for key in ("name", *_DETAILS, "synonyms")}
+    return {key: options.pop(key) for key in ("name", *DETAILS, "synonyms")}
 
 
 @click.group()
@@ -34,9 +33,10 @@ def platforms() -> None:
 @combined(json_option, store_options)
 def list_(name: str | None, unconfirmed: bool, as_json: bool, **options: Any) -> None:
     """List platforms, with their numbers."""
-    from forebay_cli import launch, registering
+    from forebay_cli import launch
+    from forebay_cli.work import platforms as work
 
-    launch.finish(options, registering.print_platforms, name, unconfirmed, as_json)
+    launch.finish(options, work.print_platforms, name, unconfirmed, as_json)
 
 
 @platforms.command()
@@ -44,9 +44,10 @@ def list_(name: str | None, unconfirmed: bool, as_json: bool, **options: Any) ->
 @combined(detail_options, json_option, store_options)
 def add(as_json: bool, **options: Any) -> None:
     """Add a platform."""
-    from forebay_cli import launch, registering
+    from forebay_cli import launch
+    from forebay_cli.work import platforms as work
 
-    launch.finish(options, registering.add, _details(options), as_json)
+    launch.finish(options, work.add, _details(options), as_json)
 
 
 @platforms.command()
@@ -56,9 +57,10 @@ def add(as_json: bool, **options: Any) -> None:
 @combined(detail_options, json_option, store_options)
 def edit(number: int, dropped: list[str], as_json: bool, **options: Any) -> None:
     """Change and confirm a platform. Empty text makes a detail unknown."""
-    from forebay_cli import launch, registering
+    from forebay_cli import launch
+    from forebay_cli.work import platforms as work
 
-    launch.finish(options, registering.edit, number, _details(options), dropped, as_json)
+    launch.finish(options, work.edit, number, _details(options), dropped, as_json)
 
 
 @platforms.command()
@@ -67,9 +69,10 @@ def edit(number: int, dropped: list[str], as_json: bool, **options: Any) -> None
 @combined(json_option, store_options)
 def merge(number: int, into: int, as_json: bool, **options: Any) -> None:
     """Make platform NUMBER a part of platform INTO."""
-    from forebay_cli import launch, registering
+    from forebay_cli import launch
+    from forebay_cli.work import platforms as work
 
-    launch.finish(options, registering.merge, number, into, as_json)
+    launch.finish(options, work.merge, number, into, as_json)
 
 
 @platforms.command()
@@ -77,9 +80,10 @@ def merge(number: int, into: int, as_json: bool, **options: Any) -> None:
 @combined(json_option, store_options)
 def load(csv: Path, as_json: bool, **options: Any) -> None:
     """Add or update platforms from a CSV file."""
-    from forebay_cli import launch, registering
+    from forebay_cli import launch
+    from forebay_cli.work import platforms as work
 
-    launch.finish(options, registering.load, csv, as_json)
+    launch.finish(options, work.load, csv, as_json)
 
 
 @click.command()
@@ -88,6 +92,7 @@ def load(csv: Path, as_json: bool, **options: Any) -> None:
 @combined(json_option, store_options)
 def changes(job: str | None, limit: int, as_json: bool, **options: Any) -> None:
     """List who imported, answered or edited what, newest first."""
-    from forebay_cli import launch, registering
+    from forebay_cli import launch
+    from forebay_cli.work import platforms as work
 
-    launch.finish(options, registering.print_changes, job, limit, as_json)
+    launch.finish(options, work.print_changes, job, limit, as_json)

@@ -15,14 +15,14 @@ from forebay.settings_file import INBOX
 from forebay.store import is_postgres
 from forebay.sweep import Sweep
 from forebay_cli import assembly
-from forebay_cli.following import Follower
-from forebay_cli.ingesting import check_formats
-from forebay_cli.output import print_job
+from forebay_cli.terminal.following import Follower
+from forebay_cli.terminal.output import print_job
+from forebay_cli.work.embedded import check_formats
 
 
 async def run_all(settings: Settings, as_json: bool, listener: socket.socket | None = None) -> None:
     from forebay_api.server import listen, run_api
-    from forebay_cli.probes import api_runtime
+    from forebay_cli.work.probes import api_runtime
 
     if as_json and settings.kafka:
         raise UsageError("With Kafka, read the jobs from the topic 'results' instead of --json.")
@@ -64,7 +64,7 @@ def _check_folders(settings: Settings) -> None:
 
 
 async def _look_once(runtime: Runtime, follower: Follower) -> None:
-    from forebay_cli.fetching import tell
+    from forebay_cli.work.fetch import tell
     from forebay_watcher.sources.schedule import Schedule
     from forebay_watcher.watcher import Watcher
 
@@ -74,7 +74,7 @@ async def _look_once(runtime: Runtime, follower: Follower) -> None:
 
 
 async def run_one(settings: Settings, name: str) -> None:
-    from forebay_cli.probes import api_runtime, probed_runtime
+    from forebay_cli.work.probes import api_runtime, probed_runtime
 
     if not settings.kafka or not is_postgres(settings):
         raise UsageError("A service needs --kafka and a PostgreSQL --db. Or use 'forebay run'.")

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from forebay_cli.options import combined
+from forebay_cli.commands.options import combined
 
 filter_options = combined(
     click.option("--status", multiple=True, help="Only jobs with this status. May be repeated."),

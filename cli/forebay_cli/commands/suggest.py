@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from forebay_cli.options import combined, set_option, store_options
+from forebay_cli.commands.options import combined, set_option, store_options
 
 
 @click.command()
@@ -16,6 +16,7 @@ from forebay_cli.options import combined, set_option, store_options
 @combined(set_option, store_options)
 def suggest(sample: Path, name: str | None, given: dict[str, str], **options: Any) -> None:
     """Write a format file from a sample, and preview what it would store."""
-    from forebay_cli import launch, suggesting
+    from forebay_cli import launch
+    from forebay_cli.work import suggest as work
 
-    launch.finish(options, suggesting.suggest_from, sample, name, given)
+    launch.finish(options, work.suggest_from, sample, name, given)

@@ -18,8 +18,8 @@ from forebay.runtime import Runtime
 from forebay.sdk import InputFile
 from forebay.settings import Settings
 from forebay_cli import assembly
-from forebay_cli.following import POLL_SECONDS
-from forebay_cli.output import MAX_DETAILS
+from forebay_cli.terminal.following import POLL_SECONDS
+from forebay_cli.terminal.output import MAX_DETAILS
 from forebay_parser.matching import format_names
 from forebay_parser.suggesting import suggest_format
 

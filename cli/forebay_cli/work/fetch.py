@@ -12,8 +12,8 @@ from forebay.processes.plugin_catalogue import catalogue_of
 from forebay.runtime import Runtime, through_outages
 from forebay.settings import Settings
 from forebay.settings_file import SETTINGS_FILE
-from forebay_cli.following import Follower
-from forebay_cli.ingesting import check_formats, embedded
+from forebay_cli.terminal.following import Follower
+from forebay_cli.work.embedded import check_formats, embedded
 from forebay_watcher.sources.order import Outcome
 from forebay_watcher.sources.schedule import Schedule
 

@@ -1,14 +1,12 @@
-"""`import` and `answer`: commands that run the stages themselves, for their own jobs."""
+"""`import` and `answer`."""
 
 import asyncio
-import contextlib
 import itertools
-from collections.abc import AsyncIterator, Callable, Iterable, Mapping
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 from forebay.blobs import Snapshot
-from forebay.bus.memory import MemoryBus
 from forebay.companions import CompanionRules, companion_rules
 from forebay.errors import UsageError
 from forebay.file_settings import check_file_settings
@@ -19,9 +17,8 @@ from forebay.ledger.companion_jobs import supply, waiting_for
 from forebay.ledger.intake import Arrival, Refusal, receive
 from forebay.runtime import Runtime, through_outages
 from forebay.settings import Settings
-from forebay.sweep import Sweep
-from forebay_cli import assembly
-from forebay_cli.following import Follower
+from forebay_cli.terminal.following import Follower
+from forebay_cli.work.embedded import check_formats, embedded
 from forebay_watcher.scan import Found, named_files, own_paths, scan
 from forebay_watcher.take import take
 
@@ -84,28 +81,6 @@ async def answer_job(
             follower.add(resumed)
         follower.add(job_id)
         return await follower.follow()
-
-
-def check_formats(all_settings: Iterable[Mapping[str, str]]) -> None:
-    for name in {settings["format"] for settings in all_settings if "format" in settings}:
-        from forebay.file_settings import plugin_folders
-        from forebay_parser.matching import check_format
-
-        check_format(name, plugin_folders)
-
-
-@contextlib.asynccontextmanager
-async def embedded(settings: Settings, as_json: bool) -> AsyncIterator[tuple[Runtime, Follower]]:
-    """No service need be running. Where Kafka is set up, it still gets the results."""
-    async with (
-        MemoryBus() as bus,
-        assembly.open_bus(settings) as outlet,
-        assembly.open_runtime(settings, bus) as runtime,
-    ):
-        follower = Follower(runtime, as_json)
-        sweep = Sweep(runtime, only=follower.open_jobs)
-        async with assembly.running(*assembly.pipeline(runtime, outlet), sweep.run()):
-            yield runtime, follower
 
 
 def files_in(

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from forebay_cli.options import store_options
+from forebay_cli.commands.options import store_options
 
 
 @click.command()
@@ -13,6 +13,7 @@ from forebay_cli.options import store_options
 @store_options
 def prune(older_than: str, dry_run: bool, **options: Any) -> None:
     """Remove the kept files of old jobs that no stored row leads to."""
-    from forebay_cli import launch, pruning
+    from forebay_cli import launch
+    from forebay_cli.work import prune as work
 
-    launch.finish(options, pruning.prune_home, older_than, dry_run)
+    launch.finish(options, work.prune_home, older_than, dry_run)

@@ -1,0 +1,1 @@
+"""What commands show and ask while their jobs are on their way."""

@@ -57,7 +57,7 @@ class LoaderConfig:
 
         A wrong call raises `UsageError`. A bad file raises nothing: see its job's `status`.
         """
-        from forebay_cli.loading import load
+        from forebay_cli.work.load import load
 
         for flag, least in _LEAST.items():
             value = getattr(self, flag)

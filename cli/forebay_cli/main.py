@@ -2,7 +2,6 @@
 
 import click
 
-from forebay_cli import load_command
 from forebay_cli.commands import (
     catalogue,
     export,
@@ -10,6 +9,7 @@ from forebay_cli.commands import (
     fetch,
     ingest,
     jobs,
+    load,
     platforms,
     prune,
     quality,
@@ -21,7 +21,7 @@ from forebay_cli.commands import (
 
 COMMANDS = [
     *(services.run, services.service, services.demo),
-    *(ingest.import_, ingest.answer, load_command.load, fetch.fetch, suggest.suggest),
+    *(ingest.import_, ingest.answer, load.load, fetch.fetch, suggest.suggest),
     *(jobs.jobs, jobs.show, jobs.answers, feeds.feeds, export.export),
     *(revise.retry, revise.undo, prune.prune),
     *(platforms.platforms, platforms.changes, quality.aggregates, quality.recheck),

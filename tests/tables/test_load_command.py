@@ -25,7 +25,7 @@ from forebay.sdk import LoaderConfig
 from forebay.settings import load_settings
 from forebay.tables.patterns import matches
 from forebay_cli.main import main
-from forebay_cli.table_files import table_files
+from forebay_cli.work.table_files import table_files
 from tests.end_to_end.processes import FOREBAY
 
 MANUAL = Path(__file__).parents[2] / "docs/tables.md"

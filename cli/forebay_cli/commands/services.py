@@ -44,6 +44,7 @@ def service(name: str, **options: Any) -> None:
 @combined(port_option, store_options)
 def demo(**options: Any) -> None:
     """Drop the example files in the inbox, and keep watching."""
-    from forebay_cli import demonstration, launch
+    from forebay_cli import launch
+    from forebay_cli.work.demo import run_demo
 
-    launch.keep_running(options, demonstration.run_demo, options)
+    launch.keep_running(options, run_demo, options)

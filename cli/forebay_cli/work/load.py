@@ -23,10 +23,10 @@ from forebay.tables.repeats import earlier_load, receive_duplicate
 from forebay.tables.stored import LoadedTable, loaded_tables
 from forebay_cli import assembly
 from forebay_cli.loader_config import LoaderConfig
-from forebay_cli.table_files import Listing, table_files, told_apart
 from forebay_cli.terminal.following import POLL_SECONDS, Follower
 from forebay_cli.work.embedded import embedded
 from forebay_cli.work.ingest import receive_file
+from forebay_cli.work.table_files import Listing, table_files, told_apart
 from forebay_watcher.scan import Found
 
 

@@ -62,8 +62,9 @@ def _number(name: str, text: str, kind: click.IntRange = _POSITIVE) -> Callable[
 @combined(set_option, json_option, store_options)
 def load(given: dict[str, str], as_json: bool, **flags: Any) -> None:
     """Load files, directories or archives as tables, with their types inferred."""
-    from forebay_cli import launch, loading
+    from forebay_cli import launch
     from forebay_cli.loader_config import LoaderConfig
+    from forebay_cli.work import load as work
 
     config = LoaderConfig(**flags, settings=given)
-    launch.finish(config.options(), loading.load_and_print, config, as_json)
+    launch.finish(config.options(), work.load_and_print, config, as_json)

@@ -55,6 +55,7 @@ CREATE TABLE jobs (
     superseded_by TEXT,
     attempt_of TEXT,                -- the committed job that this one retries or undoes
     undoes BOOLEAN NOT NULL DEFAULT FALSE,
+    for_undo TEXT,                  -- the undo for which this attempt reads its job again
     attempt TEXT,                   -- on that job: how its retry or undo stands
 
     contents TEXT,                  -- digests of its rows, to recognise them in another file
@@ -82,6 +83,7 @@ CREATE INDEX members_by_status ON jobs (parent_id, status, rank) WHERE parent_id
 CREATE INDEX jobs_to_notify ON jobs (notify_at) WHERE notify_at IS NOT NULL;
 CREATE INDEX jobs_by_twin ON jobs (duplicate_of) WHERE duplicate_of IS NOT NULL;
 CREATE INDEX jobs_by_successor ON jobs (superseded_by) WHERE superseded_by IS NOT NULL;
+CREATE INDEX jobs_for_undo ON jobs (for_undo) WHERE for_undo IS NOT NULL;
 CREATE INDEX jobs_waiting ON jobs (waits_for) WHERE waits_for IS NOT NULL;
 
 -- Leases of running processes. SQLite uses lock files instead.
@@ -203,6 +205,8 @@ CREATE TABLE series (
     member TEXT,
     forecast_time TIMESTAMPTZ,
     unit TEXT,
+    folded_location TEXT,           -- as it is compared; null for a hidden series
+    rules TEXT,                     -- a digest of the rules that its flags follow
     role TEXT,                      -- 'counts' or 'amounts' for a hidden series of raw values
     shown_id INTEGER,               -- the series that is derived from them, which has the unit
     meaning TEXT,                   -- how it is derived
@@ -213,6 +217,7 @@ CREATE TABLE series (
 ) /* SQLite: STRICT */;
 CREATE INDEX series_by_shown ON series (shown_id) WHERE shown_id IS NOT NULL;
 CREATE INDEX series_by_name ON series (location, variable);
+CREATE INDEX series_by_spelling ON series (folded_location, location, variable);
 
 -- Where each committed job's rows lie, by sensor or series. It stands in for an index on job.
 CREATE TABLE spans (

@@ -48,10 +48,14 @@ async def administrator(server):
 
 
 async def members(server, prefix):
+    """Waits out a rebalance, since an event received before its end comes again."""
     async with administrator(server) as admin:
-        [response] = await admin.describe_consumer_groups([f"forebay-{prefix}files"])
-    [group] = response.to_object()["groups"]
-    return {member["member_id"] for member in group["members"]}
+        while True:
+            [response] = await admin.describe_consumer_groups([f"forebay-{prefix}files"])
+            [group] = response.to_object()["groups"]
+            if group["state"] == "Stable":
+                return {member["member_id"] for member in group["members"]}
+            await asyncio.sleep(0.1)
 
 
 async def publish_patiently(bus, job_id):

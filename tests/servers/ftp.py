@@ -87,8 +87,10 @@ def _handler(server, without, pem):
         def on_connect(self):
             server.connections += 1
 
-        def on_login_failed(self, username, password):
+        def handle_auth_failed(self, msg, password):
+            # `on_login_failed` comes after the reply, when a test may already have looked.
             server.refused_logins += 1
+            super().handle_auth_failed(msg, password)
 
         def pre_process_command(self, line, cmd, arg):
             server.requests.append(cmd)

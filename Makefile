@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test install services services-stop lint bench chaos constraints
+.PHONY: demo test install services services-stop lint wheel check-wheel bench chaos constraints
 
 demo: .venv/has-core
 	$(BIN)/forebay demo
@@ -26,6 +26,13 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+wheel: | $(BIN)/pip
+	$(BIN)/python -m pip wheel --quiet --no-deps --wheel-dir dist .
+
+# As root it runs the demo as `nobody`, so PYTHON must be one that every user can run.
+check-wheel: install
+	$(BIN)/python .ci/check_wheel.py $(PYTHON)
+
 bench: install
 	$(BIN)/python -m benchmarks
 
@@ -36,11 +43,8 @@ chaos: install
 # Pins the newest versions that pyproject.toml allows.
 constraints:
 	$(PYTHON) -m venv --clear .cache/constraints
-	.cache/constraints/bin/pip install --quiet -e '.[$(EXTRAS)]'
+	.cache/constraints/bin/pip install --quiet -e '.[all,dev]'
 	.cache/constraints/bin/pip freeze --exclude-editable > constraints.txt
-
-EXTRAS = $(shell $(PYTHON) -c "import tomllib; \
-	print(*tomllib.load(open('pyproject.toml', 'rb'))['project']['optional-dependencies'], sep=',')")
 
 $(BIN)/pip:
 	@$(PYTHON) -c "import sys; sys.version_info >= (3, 11) or sys.exit( \
@@ -52,5 +56,5 @@ $(BIN)/pip:
 	@touch $@
 
 .venv/has-extras: pyproject.toml constraints.txt | $(BIN)/pip
-	$(INSTALL) -e '.[$(EXTRAS)]'
+	$(INSTALL) -e '.[all,dev]'
 	@touch .venv/has-core $@

@@ -4,15 +4,14 @@ FROM python:3.11.14-slim-bookworm@sha256:65a93d69fa75478d554f4ad27c85c1e69fa1849
 
 FROM base AS build
 WORKDIR /source
-COPY pyproject.toml constraints.txt README.md ./
+COPY pyproject.toml constraints.txt README.md LICENSE ./
 COPY shared shared
 COPY services services
 COPY cli cli
 RUN pip install --no-cache-dir -c constraints.txt hatchling \
     && python -m hatchling build -t wheel -d /wheel \
     && python -m venv /opt/forebay \
-    && /opt/forebay/bin/pip install --no-cache-dir -c constraints.txt \
-        "$(echo /wheel/*.whl)[excel,firebird,fst,graphs,netcdf,s3,sftp,stats]"
+    && /opt/forebay/bin/pip install --no-cache-dir -c constraints.txt "$(echo /wheel/*.whl)[all]"
 
 
 FROM base

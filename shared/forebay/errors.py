@@ -1,5 +1,8 @@
 """Exceptions whose type says who has to act."""
 
+import shlex
+import sys
+
 
 class UsageError(Exception):
     """The call or the settings are wrong. The message is for the user."""
@@ -46,5 +49,13 @@ class WordedCrashError(Exception):
 
 
 def how_to_install(extra: str) -> str:
-    """Ends the message about a library that is missing."""
-    return f'In a Forebay checkout, run: pip install ".[{extra}]"'
+    """Ends the message about a library that is missing.
+
+    It names the extra's libraries: `forebay[extra]` could fetch a stranger's package of that name.
+    """
+    from importlib.metadata import requires
+
+    marker = f"; extra == '{extra}'"
+    needs = [need.removesuffix(marker) for need in requires("forebay") or [] if marker in need]
+    command = shlex.join([sys.executable, "-m", "pip", "install", *needs])
+    return f"Add the extra {extra!r} with: {command}"

@@ -39,8 +39,9 @@ def test_every_variable_is_a_setting():
 def test_the_image_is_pinned_is_not_root_and_has_every_extra():
     assert re.fullmatch(PINNED, instructions("FROM")[0][0])
     assert instructions("USER") == [["1000:1000"]]
-    extras = re.search(r"\.whl\)\[(.*?)\]", DOCKERFILE)[1].split(",")
-    assert set(extras) == PROJECT["optional-dependencies"].keys() - {"dev"}
+    assert ".whl)[all]" in DOCKERFILE
+    extras = PROJECT["optional-dependencies"]
+    assert extras["all"] == [f"forebay[{','.join(sorted(extras.keys() - {'all', 'dev'}))}]"]
 
 
 def test_the_build_is_given_just_what_it_copies():

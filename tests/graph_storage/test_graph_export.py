@@ -12,7 +12,7 @@ from forebay.errors import OutageError, UsageError
 from forebay.export.formats import FORMATS, GRAPHS, formats_for
 from forebay_api.export.graphs import stored
 from forebay_api.export.graphs import stream as export
-from forebay_cli import exporting
+from forebay_cli.work import export as exporting
 from tests.graph_storage.releases import CURIES, EX, RETRIEVED, exported, read_back, released
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:rdflib")
@@ -112,7 +112,7 @@ async def test_a_failed_export_leaves_the_old_file_and_no_other(tmp_path):
 
 async def test_a_missing_library_gives_the_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "pyoxigraph", None)
-    with pytest.raises(UsageError, match=r'pip install "\.\[graphs\]"'):
+    with pytest.raises(UsageError, match="pip install .pyoxigraph"):
         async with export.exported_graph(None, "toy", "turtle"):
             pass
 

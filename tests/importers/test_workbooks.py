@@ -67,5 +67,5 @@ def test_a_broken_workbook_is_an_error(run):
 
 def test_a_missing_library_names_the_command_that_installs_it(run, monkeypatch):
     monkeypatch.setitem(sys.modules, "python_calamine", None)
-    with pytest.raises(SetupError, match=r'pip install "\.\[excel\]"'):
+    with pytest.raises(SetupError, match="pip install .python-calamine"):
         run(workbook(Data=TABLE), "a.xlsx")

@@ -157,7 +157,7 @@ async def test_a_missing_extra_gives_the_install_command(server, library, feed, 
     monkeypatch.delitem(sys.modules, f"forebay_watcher.remotes.folders.{extra}", raising=False)
     monkeypatch.setitem(sys.modules, library, None)
     await feed.fetch()
-    assert f'pip install ".[{extra}]"' in feed.error
+    assert library in feed.error.partition(f"{sys.executable} -m pip install ")[2]
 
 
 @on("sftp")

@@ -1,8 +1,10 @@
 """The rows that each kind of Nisida record makes."""
 
+import math
 from collections.abc import Iterator
 
 import polars as pl
+from geographiclib.geodesic import Geodesic
 
 from forebay.jobs import Kind
 from forebay.units import KNOT_M_S, NAUTICAL_MILE_M
@@ -170,11 +172,11 @@ def _on_same_day(text: pl.Expr) -> pl.Expr:
 
 
 def _geodesic_ends(legs: pl.DataFrame) -> pl.DataFrame:
-    from pyproj import Geod
-
-    latitude, longitude, bearing, range_m = (column.to_numpy() for column in legs)
-    east, north, _ = Geod(ellps="WGS84").fwd(longitude, latitude, bearing, range_m)
-    return pl.DataFrame({"end latitude": north, "end longitude": east})
+    """`legs` has latitude, longitude, bearing and range."""
+    wanted = Geodesic.LATITUDE | Geodesic.LONGITUDE
+    ends = (Geodesic.WGS84.Direct(*leg, wanted) for leg in legs.fill_null(math.nan).iter_rows())
+    schema = {"end latitude": pl.Float64, "end longitude": pl.Float64}
+    return pl.DataFrame([(end["lat2"], end["lon2"]) for end in ends], schema, orient="row")
 
 
 def _with_wkt(points: pl.DataFrame) -> pl.DataFrame:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     import polars as pl
 
     from forebay.store.database import Row
-    from forebay.store.postgres import PostgresTransaction
+    from forebay.store.postgres_transaction import PostgresTransaction
 
 _RELATION = (
     "(SELECT c.oid FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace"

@@ -19,7 +19,7 @@ from forebay.tables.names import quoted, quoted_if_needed
 if TYPE_CHECKING:
     import polars as pl
 
-    from forebay.store.sqlite import SqliteTransaction
+    from forebay.store.sqlite_transaction import SqliteTransaction
 
 # Any other is TEXT: a numeric column would round what has more than 15 digits.
 _TYPES = {

@@ -5,7 +5,7 @@ import secrets
 from aiokafka.consumer.group_coordinator import GroupCoordinator
 from aiokafka.errors import IllegalGenerationError
 
-from forebay.bus import kafka
+from forebay.bus import kafka, kafka_subscription
 from forebay.events import Event, Topic
 
 
@@ -18,7 +18,7 @@ async def test_a_refusal_that_comes_late_logs_no_traceback(kafka_server, monkeyp
         refused.set()
         raise IllegalGenerationError
 
-    monkeypatch.setattr(kafka, "ACKNOWLEDGE_SECONDS", 0.01)
+    monkeypatch.setattr(kafka_subscription, "ACKNOWLEDGE_SECONDS", 0.01)
     monkeypatch.setattr(GroupCoordinator, "_do_commit_offsets", refuse_late)
     bus = kafka.KafkaBus(kafka_server.hosts, f"{secrets.token_hex(4)}.")
     async with bus, bus.subscribe(Topic.FILES) as events:

@@ -51,7 +51,7 @@ def main(
                 f" {folder.stat().st_uid}. Set HOST_UID and HOST_GID in .env, or change its owner."
             )
     for name in FOLDERS:
-        (home / name).mkdir(exist_ok=True)
+        (home / name).mkdir(0o700 if name == "reports" else 0o777, exist_ok=True)
 
     os.umask(0o077)
     password = _written_once(database_secrets / "password", secrets.token_hex(24))

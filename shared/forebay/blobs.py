@@ -14,6 +14,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO, Self
 
+from forebay.private_folders import make_private
+
 BLOCK_BYTES = 4 << 20
 #: Stays in the processor's cache between being read, hashed and written.
 HASHED_BYTES = 256 << 10
@@ -50,8 +52,7 @@ class Blobs:
 
     def __init__(self, root: Path) -> None:
         self.root = root
-        # Kept files are as private as the folders that they came from may have been.
-        root.mkdir(mode=0o750, parents=True, exist_ok=True)
+        make_private(root)
         for part in ("incoming", "files", "batches", "pages"):
             (root / part).mkdir(exist_ok=True)
 

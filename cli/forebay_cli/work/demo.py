@@ -5,6 +5,7 @@ from typing import Any
 
 from forebay.errors import UsageError
 from forebay.folders import Folder
+from forebay.private_folders import make_private
 from forebay.settings import Settings
 from forebay.settings_file import INBOX
 from forebay_api.server import listen
@@ -25,7 +26,7 @@ async def run_demo(settings: Settings, options: dict[str, Any]) -> None:
         if options["port"] is not None:
             raise
         listener = listen(settings.model_copy(update={"port": 0}))
-    examples.path.mkdir(parents=True, exist_ok=True)
+    make_private(examples.path)
     for example in files("forebay_cli").joinpath("examples").iterdir():
         (examples.path / example.name).write_bytes(example.read_bytes())
     await run_all(settings, as_json=False, listener=listener)

@@ -14,6 +14,7 @@ from forebay.file_settings import check_file_settings
 from forebay.jobs import SUCCEEDED, Job, printable
 from forebay.ledger.entry import Entry
 from forebay.ledger.intake import Arrival
+from forebay.private_folders import make_private
 from forebay.runtime import Runtime, through_outages
 from forebay.settings import Settings
 from forebay.store import is_postgres
@@ -59,7 +60,7 @@ async def load(settings: Settings, config: LoaderConfig, as_json: bool) -> Outco
         async with embedded(settings, as_json) as (runtime, follower):
             return await _Load(runtime, follower, config, given, registry).run(listing)
     # A database and a blob store of its own, so that a dry run needs no server and leaves nothing.
-    settings.home.mkdir(parents=True, exist_ok=True)
+    make_private(settings.home)
     with tempfile.TemporaryDirectory(prefix=".dryrun-", dir=settings.home) as home:
         own = {"home": Path(home), "db": f"{home}/dryrun.db", "kafka": None}
         own["blobs"] = Path(home, "blobs")

@@ -11,6 +11,8 @@ from pathlib import Path
 from starlette.responses import Response
 from starlette.types import Message, Receive, Scope, Send
 
+from forebay.private_folders import make_private
+
 STALL_SECONDS = 60
 SENT_BYTES = 256 << 10
 #: The file is a ring of this size. With so much unsent, the making waits for the client.
@@ -48,7 +50,7 @@ class SpooledResponse(Response):
             await self._spool(receive, send)
 
     async def _spool(self, receive: Receive, send: Send) -> None:
-        self._folder.mkdir(parents=True, exist_ok=True)
+        make_private(self._folder)
         with tempfile.TemporaryFile(dir=self._folder) as self._file:
             making = asyncio.create_task(self._make())
             ends = [asyncio.create_task(self._send(send)), asyncio.create_task(_gone(receive))]

@@ -16,6 +16,7 @@ from forebay.ledger.attempts import close_attempt
 from forebay.ledger.entry import Entry
 from forebay.ledger.resume import resume_if_answered
 from forebay.logs import about
+from forebay.private_folders import make_private
 from forebay.report import report, summary
 from forebay.runtime import Runtime, is_outage, log, through_outages
 
@@ -112,7 +113,7 @@ def _tidied(runtime: Runtime, entries: list[Entry]) -> list[tuple[Entry, Job]]:
 def _tidy(runtime: Runtime, entry: Entry, job: Job) -> None:
     path = report_path(runtime.settings.reports, job)
     if job.status in NEEDS_ATTENTION:
-        path.parent.mkdir(exist_ok=True)
+        make_private(path.parent)
         write_whole(path, report(job))
     else:
         path.unlink(missing_ok=True)

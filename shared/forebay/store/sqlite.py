@@ -12,6 +12,7 @@ from typing import IO
 import aiosqlite
 
 from forebay.errors import UsageError
+from forebay.private_folders import make_private
 from forebay.store.database import Database, Row, Transaction, migrations_after
 from forebay.store.sqlite_transaction import SqliteTransaction
 
@@ -44,7 +45,10 @@ class SqliteDatabase(Database):
     async def open(self) -> None:
         await self.close()
         try:
-            self._locks.mkdir(parents=True, exist_ok=True)
+            make_private(self._locks)
+            # SQLite would let everyone read it. Its journals get the same mode.
+            with contextlib.suppress(FileExistsError):
+                self._path.touch(0o600, exist_ok=False)
             self._write_lock = self._opened.enter_context((self._locks / "write").open("a"))
             self._writer = await self._connect(self._opened)
             self._reader = await self._connect(self._opened)

@@ -23,6 +23,8 @@ class Declarations(BaseModel):
 
     #: The level of each privacy.
     privacies: dict[str, int] = Field(default_factory=dict)
+    #: Those given to platforms or sensors. The file is at least as private as each.
+    least_privacies: list[str] = Field(default_factory=list)
     #: The name of the platform that each synonym stands for.
     synonyms: dict[str, str] = Field(default_factory=dict)
     #: How many values were missing, apart from those that a batch gives as null.

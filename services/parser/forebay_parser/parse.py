@@ -89,6 +89,7 @@ def _parse(
         question = "The file's locations do not share a time zone. Which are its times in?"
         file.findings.ask("timezone", question, station_zone)
     manifest.inputs, manifest.declared = file.inputs, file.declared
+    manifest.row_privacies = sorted({*manifest.row_privacies, *file.declared.least_privacies})
     return Parsed(manifest=manifest, remarks=file.findings.remarks())
 
 

@@ -34,7 +34,7 @@ async def privacy_of(
     """The setting's, or else the earlier version's, its importers' strictest, or Private.
 
     The setting comes first, and binds rows too, so that no format can publish what a folder
-    keeps private.
+    keeps private. Nothing takes a file below the privacy of its platforms and sensors.
     """
     if declared := manifest.declared.privacies:
         sql = "INSERT INTO privacies VALUES ($1, $2) ON CONFLICT DO NOTHING"
@@ -46,12 +46,16 @@ async def privacy_of(
         if chosen
         else [name or DEFAULT_PRIVACY for name in manifest.privacies] or [DEFAULT_PRIVACY]
     )
+    marked = manifest.declared.least_privacies
     if set(names) == {DEFAULT_PRIVACY} and not manifest.row_privacies:
         return Privacy()
     known = await privacy_names(transaction.execute)
     strictness, listed = list(known).index, ", ".join(known.values())
-    if unknown := [name for name in manifest.row_privacies if folded(name) not in known]:
+    unknown = [name for name in manifest.row_privacies if folded(name) not in known]
+    if unknown := [name for name in unknown if name not in marked]:
         raise SetupError(f"An importer gave rows the privacy {unknown[0]!r}. There are: {listed}.")
+    # An answer stands for a privacy that the importer names and Forebay does not know.
+    names += [name for name in marked if folded(name) in known or not chosen]
     if unknown := [name for name in names if folded(name) not in known]:
         start = "" if folded(unknown[0]) == ASK else f"There is no privacy {unknown[0]!r}. "
         findings.ask(
@@ -59,9 +63,16 @@ async def privacy_of(
         )
         return Privacy()
     of_job = max(map(folded, names), key=strictness)
-    least = strictness(of_job) if given else 0
+    if given and strictness(of_job) > strictness(folded(given)):
+        message = (
+            f"The file is {known[of_job]}, since its importer says so of a platform or sensor."
+        )
+        findings.warn(message, rule="privacy")
+    binding = [name for name in map(folded, [given or "", *marked]) if name in known]
+    least = max(map(strictness, binding), default=0)
     of_rows = {
         name: known[folded(name)] if strictness(folded(name)) >= least else None
         for name in manifest.row_privacies
+        if folded(name) in known
     }
     return Privacy(known[of_job], of_rows)

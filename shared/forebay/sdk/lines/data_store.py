@@ -6,7 +6,7 @@ from typing import Any
 
 from forebay.file_settings import ANSWER_PREFIX
 from forebay.sdk.lines.cursor import Cursor
-from forebay.sdk.lines.names import Platform, Sensor, Term
+from forebay.sdk.lines.names import Platform, Sensor, Term, keep_private
 
 MAX_KEY_CHARACTERS = 48
 
@@ -31,6 +31,7 @@ class DataStore:
         unknown: bool = False,
     ) -> Platform:
         """With neither name nor quadgraph, the platform comes from the settings or is asked."""
+        keep_private(self._cursor, privacy)
         if quadgraph is None and platform_name in self._quadgraphs:
             quadgraph = platform_name
         key = (platform_name, identifier, nationality, platform_type, trigraph, quadgraph)
@@ -64,7 +65,7 @@ class DataStore:
         host_id: Platform | None = None,
     ) -> Sensor:
         host = host_id or self.get_platform(host_name, host_identifier, host_nationality)
-        return host.get_sensor(self, name, sensor_type)
+        return host.get_sensor(self, name, sensor_type, privacy)
 
     def add_to_sensor_types(self, name: str, change_id: Any = None) -> Term:
         return Term(name)

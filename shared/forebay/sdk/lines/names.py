@@ -44,6 +44,7 @@ class Platform:
         privacy: str | None = None,
         change_id: Any = None,
     ) -> "Sensor":
+        keep_private(self._cursor, privacy)
         sensor = self._sensors.get(sensor_name)
         if sensor is None or (sensor_type and sensor_type != sensor.sensor_type_name):
             names = _tidied(self._cursor, {"sensor": sensor_name, "sensor_type": sensor_type})
@@ -67,6 +68,12 @@ class Sensor:
 
     def __str__(self) -> str:
         return self.name or ""
+
+
+def keep_private(cursor: Cursor, privacy: str | None) -> None:
+    """A platform's or sensor's privacy binds the whole file, whose report and source name it."""
+    if privacy and str(privacy) not in (least := cursor.file.declared.least_privacies):
+        least.append(str(privacy))
 
 
 def _tidied(cursor: Cursor, names: dict[str, object]) -> dict[str, str]:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 DEFAULT_PRIVACY = "Private"
 #: Who a caller is whose token has no name.
 API = "api"
+#: Goes before the name of any other token.
+TOKEN = "token "
 
 
 @dataclass(frozen=True)

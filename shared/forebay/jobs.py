@@ -174,7 +174,7 @@ class Job(Remarks):
     progress: float | None = Field(description="The share of the file read, while it is parsed.")
     importers: list[str]
     counts: dict[Kind, int] = Field(description="The rows stored of each kind.")
-    values: Values
+    values: Values | None = Field(description="Null while any are hidden from the caller.")
     tables: dict[str, int]
     settings: dict[str, str] = Field(description="Settings and answers given for this job alone.")
     privacy: str | None = Field(description="Set once it is committed.")

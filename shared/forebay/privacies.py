@@ -1,12 +1,18 @@
 """The levels of privacies, and what follows from them for a file or a token."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
-from forebay.clearance import API, Clearance
+from forebay.clearance import API, TOKEN, Clearance
 from forebay.errors import ForbiddenError
+from forebay.jobs import ON_ITS_WAY, Status
 from forebay.platforms.model import folded
 from forebay.store.database import Read
+from forebay.tables.names import domain_name
 from forebay.tokens import ALL, Token
+
+#: The settings that say where a load goes.
+TARGET = ("domain", "table")
+HIDDEN_TABLES = "That could change tables above this token's privacy. Use another domain."
 
 
 class Privacies:
@@ -44,4 +50,38 @@ async def clearance_of(read: Read, token: Token) -> Clearance:
             )
         own = privacies.level(token.privacy)
         level = int(own) if own < privacies.level(privacies.names[-1]) else None
-    return Clearance(level, token.access == "write", f"token {token.name}" if token.name else API)
+    return Clearance(level, token.access == "write", TOKEN + token.name if token.name else API)
+
+
+async def hides_values(read: Read, caller: Clearance, *, or_soon: bool = False) -> bool:
+    """Whether readings or grids above the caller's level are stored, or may be `or_soon`."""
+    return caller.level is not None and bool(
+        await read(
+            f"SELECT 1 FROM jobs j WHERE status = ANY($1) AND NOT {caller.admits_all_of('j')}"
+            " AND NOT dry_run AND (status <> 'committed' OR EXISTS (SELECT 1 FROM spans"
+            " WHERE job = j.rank AND kind IN ('readings', 'grids'))) LIMIT 1",
+            [Status.COMMITTED, *(Status.HELD, *ON_ITS_WAY) * or_soon],
+        )
+    )
+
+
+async def hides_tables(
+    read: Read,
+    caller: Clearance,
+    settings: Mapping[str, object],
+    of_folder: Mapping[str, str],
+    replaced: Sequence[str] = (),
+) -> bool:
+    """Whether a load with these settings could touch files that the caller does not see."""
+    # A folder that gathers files in one table is there to be added to.
+    is_gathered = all(key in of_folder and settings.get(key) == of_folder[key] for key in TARGET)
+    if caller.level is None or "domain" not in settings:
+        return False
+    return bool(
+        await read(
+            "SELECT 1 FROM jobs j WHERE (domain = $1 AND status = 'committed' OR id = ANY($2))"
+            f" AND {caller.admits_job('j')} IS NOT TRUE LIMIT 1",
+            "" if is_gathered else domain_name(str(settings["domain"])),
+            list(replaced),
+        )
+    )

@@ -63,7 +63,7 @@ def report(job: Job) -> str:
         "Privacy": job.privacy,
         "Validation": "skipped" * job.validation_skipped,
         "Result": "nothing was stored" if is_void else summary(job),
-        "Values": ", ".join(f"{count:,} {what}" for what, count in job.values if count),
+        "Values": ", ".join(f"{count:,} {what}" for what, count in job.values or () if count),
     }
     lines = [f"{job.file}: {job.status}", ""]
     lines += [f"  {label:<10} {fact}" for label, fact in facts.items() if fact]

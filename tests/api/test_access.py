@@ -304,7 +304,7 @@ async def test_a_limited_token_follows_its_upload_and_changes_nothing_hidden(tmp
         assert await forebay.levels() == [(0, 1), (1, 3)]
         assert (await sender.get(f"/jobs/{own['id']}", headers=bearing("guest"))).status_code == 404
         twin = await sent("c.csv", gauge((0, 1)))
-        assert (twin["status"], twin["duplicate_of"]) == ("duplicate", None)
+        assert (twin["status"], twin["duplicate_of"]) == ("committed", None)
 
         local = gauge((0, 9)).replace("+00:00", "").replace("Z", "")
         others = await forebay.ingest("local.csv", local, folder="open")

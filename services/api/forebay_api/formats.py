@@ -15,7 +15,7 @@ from forebay.formats.loading import MAX_CHARACTERS
 from forebay.jobs import printable
 from forebay.ledger.changes import record_change
 from forebay.report import describe
-from forebay_api.routing import Caller, Forebay, Unlimited, problems, visible_entry
+from forebay_api.routing import Caller, Forebay, Unlimited, problems, readable_entry
 
 Yaml = Annotated[str, Field(max_length=MAX_CHARACTERS)]
 Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME_LENGTH)]
@@ -47,13 +47,13 @@ router = APIRouter()
 @router.get("/jobs/{job_id}/suggestion", responses=problems(404, 409))
 async def suggestion(runtime: Forebay, caller: Caller, job_id: str) -> Lesson:
     """A format for the job's file, with its preview."""
-    return await lesson_for(runtime, await visible_entry(runtime, caller, job_id), FormatInquiry())
+    return await lesson_for(runtime, await readable_entry(runtime, caller, job_id), FormatInquiry())
 
 
 @router.post("/jobs/{job_id}/preview", responses=problems(400, 404, 409))
 async def preview(runtime: Forebay, caller: Caller, job_id: str, draft: Draft) -> FormatPreview:
     """What a format reads from the start of the job's file. Nothing is stored."""
-    entry = await visible_entry(runtime, caller, job_id)
+    entry = await readable_entry(runtime, caller, job_id)
     inquiry = FormatInquiry(yaml=draft.yaml, save_as=draft.name)
     return (await lesson_for(runtime, entry, inquiry)).preview
 

@@ -25,7 +25,7 @@ from forebay.source.html import source_html
 from forebay.source.page import MAX_LINE, SourcePage, source_page
 from forebay_api.originals import BYTES, original_of
 from forebay_api.permission import allowed_for_answer, allowed_for_upload, check_allowed_for_folder
-from forebay_api.routing import Caller, Forebay, problems, shown_job, visible_entry
+from forebay_api.routing import Caller, Forebay, problems, readable_entry, shown_job, visible_entry
 from forebay_api.summary import Summary, summary_for
 from forebay_api.uploads import by_name, snapshots
 
@@ -90,11 +90,7 @@ async def job_original(
     runtime: Forebay, caller: Caller, job_id: str, companion: str | None = None
 ) -> StreamingResponse:
     """The bytes that were read: the file's, or those of the companion with this name."""
-    entry = await visible_entry(runtime, caller, job_id)
-    # Until it is read, nobody knows how private its importers hold it to be.
-    if caller.level is not None and not entry.ended:
-        raise WrongStateError(f"Job {entry.id} is still {entry.status}.")
-    return await original_of(runtime, entry, companion)
+    return await original_of(runtime, await readable_entry(runtime, caller, job_id), companion)
 
 
 @router.get(
@@ -110,7 +106,7 @@ async def job_source(
     format: Literal["html", "json"] = "html",
 ) -> HTMLResponse | SourcePage:
     """The page of the file that has `line`, with each used span explained and errors marked."""
-    entry = await visible_entry(runtime, caller, job_id)
+    entry = await readable_entry(runtime, caller, job_id)
     page = await source_page(runtime, entry, line, PAGE_SECONDS)
     if format == "json":
         return page

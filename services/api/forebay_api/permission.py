@@ -8,11 +8,8 @@ from forebay.folders import Folder
 from forebay.jobs import Status
 from forebay.ledger.entry import Entry
 from forebay.ledger.resume import held_jobs, settings_for
-from forebay.privacies import Privacies
+from forebay.privacies import HIDDEN_TABLES, TARGET, Privacies, hides_tables, hides_values
 from forebay.runtime import Runtime
-from forebay.tables.names import domain_name
-
-_TARGET = ("domain", "table")
 
 
 async def check_allowed(
@@ -23,7 +20,7 @@ async def check_allowed(
         return
     present = await settings_for(runtime, entry)
     await _check_privacy(runtime, caller, given, present.get("privacy"))
-    if entry.status != Status.COMMITTED or given.keys() & _TARGET:
+    if entry.status != Status.COMMITTED or given.keys() & TARGET:
         await _spare_hidden_tables(runtime, caller, {**present, **given}, entry.folder_settings)
     if "on_conflict" in given:
         await _spare_hidden_values(runtime, caller, given)
@@ -63,7 +60,7 @@ async def check_allowed_for_folder(
     reached = [one.id for one in held if one.answers_folder == entry.answers_folder]
     sql = f"SELECT 1 FROM jobs j WHERE id = ANY($1) AND NOT {caller.admits_job('j')} LIMIT 1"
     if (
-        given.keys() & {"privacy", *_TARGET}
+        given.keys() & {"privacy", *TARGET}
         or not privacies.admit(caller, of_folder)
         or await runtime.db.read(sql, reached)
     ):
@@ -93,33 +90,18 @@ async def _spare_hidden_tables(
     of_folder: Mapping[str, str],
 ) -> None:
     """Which tables a file fills is not known until it is read, so all of its domain count."""
-    # A folder that gathers files in one table is there to be added to.
-    is_gathered = all(key in of_folder and settings[key] == of_folder[key] for key in _TARGET)
-    if "domain" not in settings or is_gathered:
-        return
     try:
-        domain = domain_name(str(settings["domain"]))
+        if await hides_tables(runtime.db.read, caller, settings, of_folder):
+            raise ForbiddenError(HIDDEN_TABLES)
     except ValueError as fault:
         raise UsageError(f"Bad value for domain: {fault}.") from None
-    if await runtime.db.read(
-        "SELECT 1 FROM jobs j WHERE domain = $1 AND status = 'committed'"
-        f" AND {caller.admits_job('j')} IS NOT TRUE LIMIT 1",
-        domain,
-    ):
-        raise ForbiddenError(
-            "That could change tables above this token's privacy. Use another domain."
-        )
 
 
 async def _spare_hidden_values(
     runtime: Runtime, caller: Clearance, given: Mapping[str, object]
 ) -> dict[str, str]:
-    """Which series a file has is not known until it is read, so any hidden one counts."""
-    if not await runtime.db.read(
-        f"SELECT 1 FROM jobs j WHERE status = 'committed' AND NOT {caller.admits('j.privacy')}"
-        " AND EXISTS (SELECT 1 FROM spans WHERE job = j.rank AND kind IN ('readings', 'grids'))"
-        " LIMIT 1"
-    ):
+    """Any hidden series counts, or the answer would tell which there are."""
+    if not await hides_values(runtime.db.read, caller, or_soon=True):
         return {}
     if str(given.get("on_conflict", "keep")).strip().lower() != "keep":
         raise ForbiddenError(

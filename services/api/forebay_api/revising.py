@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from forebay.clearance import Clearance
 from forebay.errors import ForbiddenError, NotFoundError, WrongStateError
 from forebay.file_settings import check_file_settings
-from forebay.jobs import Job
+from forebay.jobs import Job, Status
 from forebay.ledger import revising
 from forebay.ledger.entry import Entry
 from forebay.ledger.queries import JobFilter
@@ -82,6 +82,9 @@ async def retry(runtime: Forebay, caller: Caller, job_id: str, given: Retry | No
 async def undo(runtime: Forebay, caller: Caller, job_id: str) -> Job:
     """Take the job's rows out, and bring back what they replaced. See its `attempt` meanwhile."""
     entry = await _holder(runtime, caller, job_id)
+    if entry.status == Status.DUPLICATE and caller.level is not None:
+        # The ledger's refusal would name the job that has them.
+        raise WrongStateError(f"Job {job_id} is a duplicate, so it has no rows to undo.")
     sql = _HIDDEN_KIN.format(caller.admits_job("j"))
     if caller.level is not None and await runtime.db.read(sql, entry.id, entry.origin, entry.chain):
         raise ForbiddenError("That could change jobs above this token's privacy.")

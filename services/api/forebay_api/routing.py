@@ -6,8 +6,8 @@ from fastapi import Depends, Request
 from pydantic import BaseModel
 
 from forebay.clearance import Clearance
-from forebay.errors import ForbiddenError
-from forebay.jobs import Job
+from forebay.errors import ForbiddenError, WrongStateError
+from forebay.jobs import Job, Status
 from forebay.ledger.entry import Entry
 from forebay.ledger.queries import find_entry
 from forebay.ledger.redaction import jobs_as_seen
@@ -50,6 +50,15 @@ Unlimited = Annotated[Clearance, Depends(_unlimited)]
 async def visible_entry(runtime: Runtime, caller: Clearance, job_id: str) -> Entry:
     """A job above the caller's level is as absent as one that does not exist."""
     return await find_entry(runtime.db, job_id, caller)
+
+
+async def readable_entry(runtime: Runtime, caller: Clearance, job_id: str) -> Entry:
+    """Until a file has been read, nobody knows how private its importers hold it to be."""
+    entry = await visible_entry(runtime, caller, job_id)
+    is_unread = not entry.ended or (entry.status == Status.FAILED and not entry.importers)
+    if caller.level is not None and is_unread and entry.received_by != caller.who:
+        raise WrongStateError(f"Job {entry.id} is {entry.status}, so its privacy is not yet known.")
+    return entry
 
 
 async def shown_job(runtime: Runtime, caller: Clearance, job_id: str) -> Job:

@@ -1,6 +1,6 @@
 """What follows from stored readings, worked out again wherever a commit touched them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import polars as pl
 
@@ -41,7 +41,7 @@ class Aftermath:
     async def make_room(self, spans: pl.DataFrame) -> None:
         self.derive_within(await self._deriver.make_room(spans))
 
-    async def settle(self, jobs: list[int]) -> int:
+    async def settle(self, jobs: list[int], blind: Sequence[int] = ()) -> int:
         """Once rows and spans are as they will stay. Returns how many readings rules flag."""
         if not self._touched or not (self._may_derive or self._catalogue.has_rules):
             return 0
@@ -54,7 +54,7 @@ class Aftermath:
                 f" for their time itself: {left_out:,}."
             )
             self._findings.warn(message, rule="kept")
-        return await reflag(self._transaction, ranges, self._catalogue, self._findings, jobs)
+        return await reflag(self._transaction, ranges, self._catalogue, self._findings, jobs, blind)
 
     async def count_shown(self, names: pl.DataFrame) -> int:
         """A file's readings as users see them: for raw values, those derived from them."""

@@ -3,6 +3,7 @@
 import polars as pl
 
 from forebay.catalogue.model import Catalogue
+from forebay.clearance import Clearance
 from forebay.errors import FileError
 from forebay.findings import Findings
 from forebay.jobs import Kind, Preview, Status, Values
@@ -18,6 +19,13 @@ from forebay_writer.platforms import PlatformResolver
 from forebay_writer.preview import preview_of
 from forebay_writer.privacy import privacy_of
 from forebay_writer.removal import withdraw_measurements
+from forebay_writer.sender import (
+    hidden_series,
+    meanings_of,
+    refuse_telling_rows,
+    seen_twin,
+    spare_meanings,
+)
 from forebay_writer.sensors import resolve_sensors
 from forebay_writer.series import resolve_series
 from forebay_writer.storing import RowStorer
@@ -34,6 +42,7 @@ class Commit:
         entry: Entry,
         incoming: Incoming,
         catalogue: Catalogue,
+        sender: Clearance,
         *,
         has_relatives: bool,
     ) -> None:
@@ -41,6 +50,10 @@ class Commit:
         self._transaction = transaction
         self._entry = entry
         self._incoming = incoming
+        self._catalogue = catalogue
+        self._sender = sender
+        #: The file's series that have values which the sender does not see.
+        self._hidden: list[int] = []
         self._on_conflict = incoming.manifest.settings.get("on_conflict")
         self._names: dict[Kind, pl.DataFrame] = {}
         self.findings = Findings(entry.remarks)
@@ -69,8 +82,11 @@ class Commit:
         lineage, overlap = Lineage(), Overlap()
         if self._has_relatives:
             lineage = await trace_lineage(transaction, incoming.blobs, entry, incoming)
-        if lineage.duplicate_of:
-            return await self._end_as_duplicate(lineage.duplicate_of)
+        twin = lineage.duplicate_of
+        if twin and entry.origin:
+            return await self._end_as_duplicate(twin)
+        if twin and (seen := await seen_twin(transaction.execute, self._sender, twin)):
+            return await self._end_as_duplicate(seen)
         if lineage.contained_in:
             self.columns["superseded_by"] = lineage.contained_in.id
             return Status.SUPERSEDED
@@ -80,6 +96,14 @@ class Commit:
         self.columns["privacy"] = privacy.of_job
         if self.findings.questions:
             return Status.HELD
+        if self._hidden:
+            incoming.manifest.settings["on_conflict"] = self._on_conflict = "keep"
+            mixed = self._names["readings"].filter(pl.col("shown_id").is_in(self._hidden))
+            await refuse_telling_rows(
+                transaction.execute, self._sender, privacy.of_job, mixed, self._catalogue
+            )
+        if twin:
+            return await self._end_as_unseen_copy(twin)
         grown_from, in_place = await self._growth(lineage.grown_from)
         extent = extent_of(self._names)
         if self._has_relatives:
@@ -126,7 +150,7 @@ class Commit:
         incoming = self._incoming
         may_reject = incoming.manifest.settings.get("validation") != "none"
         judged = ranks if may_reject else []
-        tally.flagged = incoming.flagged + await self._aftermath.settle(judged)
+        tally.flagged = incoming.flagged + await self._aftermath.settle(judged, blind=self._hidden)
         tally.missing = incoming.manifest.declared.missing
         if "readings" in counts:
             counts["readings"] = await self._aftermath.count_shown(self._names["readings"])
@@ -154,6 +178,15 @@ class Commit:
         self.columns["duplicate_of"] = twin.id
         return Status.DUPLICATE
 
+    async def _end_as_unseen_copy(self, twin: Entry) -> Status:
+        """The rows stay the twin's alone, but `duplicate` would tell the sender of its file."""
+        incoming = self._incoming
+        counts = {kind: incoming.row_count(kind) for kind in self._names}
+        self.columns |= {"counts": counts, "contents": twin.contents, "chain": self._entry.rank}
+        self.columns |= {"duplicate_of": twin.id, "tally": twin.tally}
+        await self._record_change()
+        return Status.COMMITTED
+
     async def _resolve_names(self, replacing: Entry | None = None) -> None:
         transaction, names, manifest = (
             self._transaction,
@@ -162,7 +195,7 @@ class Commit:
         )
         if kinds := self._incoming.track_kinds:
             who = self._entry.received_by
-            platforms = PlatformResolver(transaction, manifest, self.findings, who)
+            platforms = PlatformResolver(transaction, manifest, self.findings, who, self._sender)
             resolved = await resolve_sensors(
                 transaction, platforms, [names[kind] for kind in kinds]
             )
@@ -175,11 +208,16 @@ class Commit:
                 manifest.settings,
                 self.findings,
                 replacing.rank if replacing else 0,
+                self._sender,
             )
         if "readings" in names and not self.findings.questions:
+            series = self._names["readings"]["key_id"].to_list()
+            self._hidden = await hidden_series(transaction.execute, self._sender, series)
+            before = await meanings_of(transaction.execute, self._hidden)
             self._names["readings"], changed = await apply_meanings(
                 transaction, self._names["readings"], self._entry.rank
             )
+            await spare_meanings(transaction.execute, self._hidden, before)
             self._aftermath.derive_anew(changed)
 
     async def _growth(self, old: Entry | None) -> tuple[Entry | None, int]:

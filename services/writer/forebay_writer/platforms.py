@@ -6,12 +6,13 @@ import re
 from collections import defaultdict
 from typing import NamedTuple
 
+from forebay.clearance import Clearance
 from forebay.errors import NotFoundError
 from forebay.file_settings import PLATFORM_PREFIX
 from forebay.findings import Findings
 from forebay.manifest import Manifest
 from forebay.platforms.edits import add_synonyms, identity, insert_platforms, save_platform
-from forebay.platforms.lookup import find_platform, platforms_where
+from forebay.platforms.lookup import find_platform, platform_condition, platforms_where
 from forebay.platforms.model import Platform, folded
 from forebay.store.database import Transaction
 
@@ -47,12 +48,18 @@ class Mention(NamedTuple):
 
 class PlatformResolver:
     def __init__(
-        self, transaction: Transaction, manifest: Manifest, findings: Findings, who: str
+        self,
+        transaction: Transaction,
+        manifest: Manifest,
+        findings: Findings,
+        who: str,
+        sender: Clearance,
     ) -> None:
         self._transaction = transaction
         self._synonyms = manifest.declared.synonyms
         self._findings = findings
         self._who = who
+        self._sender = sender
         self._asks_about_unknown = manifest.settings.get("unknown_platforms") == "ask"
         self._answers = {
             folded(key.removeprefix(PLATFORM_PREFIX)): answer
@@ -81,7 +88,8 @@ class PlatformResolver:
         if new := [mention for mention in named if mention not in ids]:
             ids |= await self._create(new)
         for mention in named:
-            if synonyms := [one for one, name in self._synonyms.items() if name == mention.name]:
+            synonyms = [one for one, name in self._synonyms.items() if name == mention.name]
+            if synonyms and (mention in new or await self._may_change(ids[mention])):
                 await add_synonyms(self._transaction, ids[mention], synonyms)
         return {mention: ids[meant[mention]] for mention in mentions}
 
@@ -190,12 +198,16 @@ class PlatformResolver:
             told = {} if known.confirmed else mention._asdict()
             return {key: value for key, value in told.items() if value and not getattr(known, key)}
 
-        if not news(platform):
+        if not news(platform) or not await self._may_change(platform.id):
             return platform
         await self._transaction.lock("platforms")
         present = await find_platform(self._transaction.execute, platform.id)
         completed = present.model_copy(update=news(present))
         return await save_platform(self._transaction, present, completed, self._who)
+
+    async def _may_change(self, platform_id: int) -> bool:
+        sql = f"SELECT 1 FROM platforms WHERE id = $1 AND {platform_condition(self._sender)}"
+        return bool(await self._transaction.execute(sql, platform_id))
 
     async def _create(self, mentions: list[Mention]) -> dict[Mention, int]:
         details = (mention._asdict() for mention in mentions)

@@ -4,6 +4,7 @@ Flags follow from what is stored and from nothing else, so the order of files ca
 """
 
 import asyncio
+from collections.abc import Sequence
 
 import polars as pl
 
@@ -42,11 +43,13 @@ async def reflag(
     catalogue: Catalogue,
     findings: Findings,
     jobs: list[int],
+    blind: Sequence[int] = (),
 ) -> int:
     """Returns how many readings within `ranges` are flagged that their file calls good.
 
     The series must be locked. A rejecting rule gives errors for the readings of `jobs`, and
-    flags all others.
+    flags all others. In the series `blind` it takes no notice of other jobs' readings, which its
+    message could give away.
     """
     if not catalogue.has_rules or not ranges.height:
         return 0
@@ -81,9 +84,10 @@ async def reflag(
             # Without CASE, PostgreSQL expects few rows and may hold each against every range.
             theirs = f"CASE WHEN r.job IN ({', '.join(map(str, jobs))}) THEN TRUE ELSE FALSE END"
             spare = await read(transaction, "readings_spare", _TRACED, theirs)
-            if spare.height:
+            if spare.height or blind:
                 rows = pl.concat([rows, spare.sort("job")]).unique(_KEY, keep="last")
-                rows = rows.filter(pl.col("quality").ne_missing("bad"))
+                is_known = pl.col("job").is_in(jobs) | ~pl.col("series_id").is_in(blind)
+                rows = rows.filter(pl.col("quality").ne_missing("bad"), is_known)
                 breaches = await asyncio.to_thread(_breaches_inside, rows, series, portion)
             _reject(breaches.filter("rejects"), rows, series, jobs, findings)
     return flagged

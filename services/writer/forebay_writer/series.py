@@ -5,13 +5,16 @@ from json.encoder import encode_basestring
 import polars as pl
 
 from forebay import units
+from forebay.clearance import Clearance
 from forebay.file_settings import UNIT_PREFIX
 from forebay.findings import Findings
 from forebay.records import SERIES_KINDS, SERIES_NAMES
 from forebay.store.database import Transaction
+from forebay_writer.sender import hidden_series
 
 _COLUMNS = dict.fromkeys(("key", *SERIES_NAMES, "unit"), "TEXT") | {"forecast_time": "TIMESTAMPTZ"}
 _LOCK_SERIES = "SELECT id, key, unit FROM series WHERE key = ANY($1) ORDER BY id FOR UPDATE"
+_UNSAID = "If it is asked again, a token with a higher privacy has to answer."
 
 
 async def resolve_series(
@@ -20,6 +23,7 @@ async def resolve_series(
     settings: dict[str, str],
     findings: Findings,
     replacing: int,
+    sender: Clearance,
 ) -> pl.DataFrame:
     """`names` with `key_id`, and `from_unit` and `to_unit` where values have to be converted.
 
@@ -37,13 +41,16 @@ async def resolve_series(
         stored[row["key"]] = row
     if made_by_others := [key for key in new if key not in stored]:
         stored |= {r["key"]: r for r in await transaction.execute(_LOCK_SERIES, made_by_others)}
+    hidden = set(
+        await hidden_series(transaction.execute, sender, [row["id"] for row in stored.values()])
+    )
     resolved, met = [], set()
     for key, (location, variable, *_, unit) in zip(keys, rows, strict=True):
         series = stored[key]
         # An answer about a label holds for that label only. Other files may be in other units.
         setting = f"{UNIT_PREFIX}{variable}" + (f":{unit}" if unit and series["unit"] else "")
         source = _source_unit(unit, series["unit"], settings.get(setting))
-        if source is None and unit:
+        if source is None and unit and series["id"] not in hidden:
             is_free = key not in met and await _has_no_readings(
                 transaction, series["id"], replacing
             )
@@ -57,7 +64,10 @@ async def resolve_series(
         if source is None and (unit or series["unit"]):
             where = f" at {location}" if location else ""
             question = _unit_question(f"{variable}{where}", unit, series["unit"])
-            findings.ask(setting, question, series["unit"] or unit)
+            if series["id"] in hidden:
+                findings.ask(setting, f"What unit is {variable}{where} in? {_UNSAID}")
+            else:
+                findings.ask(setting, question, series["unit"] or unit)
         same = source is None or units.same_unit(source, series["unit"])
         resolved.append((series["id"], None if same else source, None if same else series["unit"]))
     schema = {"key_id": pl.Int32, "from_unit": pl.Categorical, "to_unit": pl.Categorical}

@@ -5,11 +5,13 @@ from collections.abc import Mapping, Sequence
 
 from forebay.blobs import Blobs
 from forebay.errors import OutageError, SetupError
+from forebay.findings import Findings
 from forebay.jobs import ON_ITS_WAY, Status
 from forebay.ledger.claims import ClaimLostError, hand_on
 from forebay.ledger.entry import Entry
 from forebay.ledger.parents import conclude
 from forebay.manifest import Manifest
+from forebay.privacies import HIDDEN_TABLES, hides_tables
 from forebay.runtime import Runtime, is_outage, log
 from forebay.store.database import Transaction
 from forebay.worker import Stage, serve
@@ -19,6 +21,7 @@ from forebay_writer.grouping import store_together
 from forebay_writer.incoming import Incoming
 from forebay_writer.offloading import FEW_ROWS, rows_in, worked_out
 from forebay_writer.privacy import privacy_of
+from forebay_writer.sender import sender_of
 from forebay_writer.swapping import Swap
 from forebay_writer.tables.commit import TableCommit
 from forebay_writer.turn import job_to_wait_for
@@ -27,7 +30,9 @@ from forebay_writer.versions import lock_file, lock_files, with_relatives
 
 _OF_A_DRY_RUN = ("duplicate_of", "tally", "loaded")
 #: What a job that is stored again may have from the last time, when it was of another kind.
-_BLANK = dict.fromkeys(("contents", "track_start", "track_end", "domain", "target", "loaded"))
+_BLANK = dict.fromkeys(
+    ("contents", "track_start", "track_end", "domain", "target", "loaded", "duplicate_of")
+)
 
 _AnyCommit = Commit | GraphCommit | TableCommit
 _Outcome = tuple[Status, _AnyCommit]
@@ -117,16 +122,26 @@ class Writer(Stage):
     ) -> _Outcome:
         """Stores the rows and ends the job, or raises."""
         assert entry.manifest
+        sender = await sender_of(transaction.execute, self.runtime.settings.tokens, entry)
         swap = Swap(transaction, entry, self.runtime) if entry.attempt_of else None
         job = await swap.begin() if swap else entry
         commit: _AnyCommit
         if incoming:
             catalogue = self.runtime.settings.catalogue
-            commit = Commit(transaction, job, incoming, catalogue, has_relatives=has_relatives)
+            commit = Commit(
+                transaction, job, incoming, catalogue, sender, has_relatives=has_relatives
+            )
         else:
             kind = GraphCommit if entry.manifest.release else TableCommit
             commit = kind(transaction, job, blobs)
         status = await commit.run()
+        if not incoming and await hides_tables(
+            transaction.execute, sender, entry.manifest.settings, job.folder_settings, commit.ended
+        ):
+            # Only now are its tables locked. What the load had to say could tell of them.
+            commit.findings = Findings(entry.remarks)
+            commit.findings.error(HIDDEN_TABLES, rule="privacy")
+            status = Status.REJECTED
         if status == Status.COMMITTED and not incoming:
             earlier = job if job.chain else None
             privacy = await privacy_of(transaction, entry.manifest, earlier, commit.findings)

@@ -148,7 +148,7 @@ async def _twin(
     """A committed job with the same bytes, read in the same way."""
     rows = await transaction.execute(
         f"SELECT * FROM jobs WHERE sha256 = $1 AND status = 'committed' AND {_OF_MEASUREMENTS}"
-        " AND rank NOT IN (SELECT job FROM graph_releases) ORDER BY rank",
+        " AND duplicate_of IS NULL AND rank NOT IN (SELECT job FROM graph_releases) ORDER BY rank",
         entry.sha256,
     )
     twins = [Entry(**row) for row in rows]

@@ -1,16 +1,18 @@
-"""Takes out of jobs what they say of other jobs and platforms that the caller may not see."""
+"""Takes out of jobs what they say of jobs, platforms and values that the caller may not see."""
 
 import re
 
 from forebay.clearance import Clearance
 from forebay.file_settings import PLATFORM_PREFIX
-from forebay.jobs import Job, Question, Remarks
+from forebay.jobs import Finding, Job, Question, Remarks
 from forebay.ledger.entry import Entry
 from forebay.platforms.lookup import platform_condition
+from forebay.privacies import hides_values
 from forebay.store.database import Read
 
 _LINKS = ("parent_id", "duplicate_of", "superseded_by", "attempt_of")
 _UNSAID = "Which platform is it? To see the choices needs a token with a higher privacy."
+_KEPT = Finding(rule="kept", message="Any stored values that differ stay, as on_conflict is keep.")
 
 
 async def jobs_as_seen(read: Read, entries: list[Entry], caller: Clearance) -> list[Job]:
@@ -35,7 +37,18 @@ async def jobs_as_seen(read: Read, entries: list[Entry], caller: Clearance) -> l
             one if _offered(one) <= known else Question(key=one.key, message=_UNSAID)
             for one in remarks.questions
         ]
+    if await hides_values(read, caller):
+        for job in jobs:
+            _withhold_comparisons(job)
     return jobs
+
+
+def _withhold_comparisons(job: Job) -> None:
+    """How a file compares with stored values would let a sender try out what they are."""
+    if any(count for _, count in job.values or ()):
+        job.warnings = [one for one in job.warnings if one.rule not in ("changed", "kept")]
+        job.warnings += [_KEPT] * (job.settings.get("on_conflict") == "keep")
+    job.values = None
 
 
 def _offered(question: Question) -> set[int]:

@@ -59,7 +59,7 @@ export function stored(job) {
   return card("Stored",
     kinds.map(([kind, count]) => storedRow(job, countOf(kind, count), PAGES[kind] ?? ROWS, exported(kind))),
     tables.map(([name, count]) => storedRow(job, `${plural(count, "row")} in ${name}`, ROWS, { table: name })),
-    tally(job.values) && el("small", {}, `Values: ${tally(job.values)}`));
+    job.values && tally(job.values) && el("small", {}, `Values: ${tally(job.values)}`));
 }
 
 export function members({ id, archive }) {

@@ -16,6 +16,8 @@ MAX_NAME_LENGTH = 150
 MAX_IDENTIFIER_BYTES = 63
 UNIT_PREFIX = "unit."
 PLATFORM_PREFIX = "platform."
+#: Of a location or variable that differs from a known one only in letter case.
+SPELLING_PREFIX = "spelling."
 #: Of the questions that a line importer words itself.
 ANSWER_PREFIX = "answer."
 #: Of the free properties that a parser can ask for.
@@ -161,6 +163,9 @@ CHECKS: dict[str, Callable[[str], str]] = {
     "privacy": check_name,
     "encoding": _encoding,
     "date_order": _one_of("dmy", "mdy", "ymd"),
+    "date_numbers": _one_of("serial", "epoch", "epoch_ms"),
+    "repeated_hour": _one_of("first", "second"),
+    "outer_rows": _one_of("read", "skip"),
     "decimal": _decimal,
     "missing": _list,
     "trace": _list,
@@ -223,7 +228,7 @@ def _flattened(given: Mapping[str, object]) -> dict[str, str]:
 def _check_for(key: str) -> Callable[[str], str]:
     if key in CHECKS:
         return CHECKS[key]
-    if key.startswith((UNIT_PREFIX, PLATFORM_PREFIX)) and key.isprintable():
+    if key.startswith((UNIT_PREFIX, PLATFORM_PREFIX, SPELLING_PREFIX)) and key.isprintable():
         return check_name
     if key.startswith((ANSWER_PREFIX, PROPERTY_PREFIX)) and key.isprintable():
         return _free_text

@@ -39,7 +39,9 @@ def test_a_broken_format_stops_only_the_files_that_it_is_meant_for(read, formats
     (formats / "garbled.yaml").write_text("a: [")
     (formats / "titled.yaml").write_text(TITLED + "incremantal: true")
     other = read("time,depth\n2024-05-01T00:00Z,1\n")
-    assert other.readings == [("depth", 1, None)] and "garbled.yaml" in other.warnings
+    # It cannot be told whether the garbled one would have scaled these.
+    assert other.questions == ["format"] and "garbled.yaml" in other.warnings
+    assert read("time,depth\n2024-05-01T00:00Z,1\n", format="Table").questions == []
     with pytest.raises(SetupError, match=r"titled\.yaml, line 3, incremantal"):
         read(LEVELS)
 

@@ -58,8 +58,28 @@ def test_comments_and_the_footer_are_left_out_and_blank_lines_use_none_of_it_up(
 
 
 @pytest.mark.parametrize("key", ["first_row", "footer_rows"])
-def test_data_is_not_left_out_in_silence(read, key):
-    assert f"looks like data, but {key}" in read(ROWS, f"{BY_NUMBER}{key}: 1").warnings
+def test_data_is_not_left_out_without_asking(read, key):
+    definition = f"{BY_NUMBER}{key}: 1"
+    assert read(ROWS, definition).questions == ["outer_rows"]
+    assert read(ROWS, definition, outer_rows="read").column("value") == [1.2, 1.3]
+    assert len(read(ROWS, definition, outer_rows="skip").readings) == 1
+
+
+def test_lines_added_above_the_titles_move_the_first_row(read):
+    definition = BY_NUMBER + "first_row: 1"
+    result = read(f"sep=,\nSurvey\ntime,level\n{ROWS}", definition)
+    assert (result.column("value"), result.errors) == ([1.2, 1.3], [])
+    assert "lines 2-3" in result.warnings
+    assert read(f"time,level\nsoon,1.1\n{ROWS}", definition).errors == [(2, "time", "time")]
+
+
+def test_a_second_header_cannot_hide_another_station_in_a_comment(read):
+    definition = (
+        "date_column: time\ncomment: '#'\nlocation: {preamble: '# (.+)'}\n"
+        "classifications: {value: level}"
+    )
+    text = f"# Weir\ntime,level\n{ROWS}# Mill\ntime,level\n{ROWS}"
+    assert (6, "time", "time") in read(text, definition).errors
 
 
 def test_a_row_of_another_width_is_an_error(read):

@@ -64,6 +64,10 @@ def test_series_stay_apart_when_a_variable_has_several_value_columns(run):
         CLEAN.replace("time", "date,time").replace("T", ","),
         'The 6" weir\nExported,2024-06-01\nDate,2024-06-01,\n"unclosed\n\n' + CLEAN,
         "Time,Measured,\n" + CLEAN,
+        CLEAN + "\x1a",
+        CLEAN.rstrip() + "\x1a",
+        CLEAN + "Total,0.75,1234.5\n\nSource: the 2024 survey\n",
+        CLEAN.replace("1234.5\n", "1234.5\n\x1a\ufefftime,level (m),flow [l/s],\n"),
         "sep=;\n" + CLEAN.replace(",", ";"),
         "time  level[m]  flow[l/s]\n2024-05-01T00:00Z 1.25 1234.5\n2024-05-13T12:30Z -0.5  NaN",
     ],
@@ -99,6 +103,33 @@ def test_a_file_that_is_no_timestamped_table_is_not_claimed(run, content):
     assert run(content).importers == []
 
 
+def test_a_pasted_download_of_another_station_is_an_error(run):
+    result = run(f"station=Weir\n{CLEAN}station=Mill\n{CLEAN}")
+    assert result.errors == [(5, None, "fields")]
+
+
+@pytest.mark.parametrize("last", ["2024-05-1", "May 1", "soon,1,2"])
+def test_a_last_row_with_a_fault_is_no_footer(run, last):
+    assert [line for line, *_ in run(CLEAN + last).errors] == [4]
+
+
+def test_a_row_with_a_time_is_no_row_of_totals(run):
+    result = run("variable,time,value\nTotal,2024-05-01T00:00Z,1\nTotal,,1\n")
+    assert result.readings == [("Total", 1, None)]
+    assert result.warnings == "No readings were taken from line 3, below the table."
+
+
+def test_text_that_a_logger_calls_xls_is_read(run):
+    assert run(CLEAN.replace(",", "\t"), "data.xls").readings == READINGS
+
+
+def test_any_space_in_a_name_is_one_space(run):
+    content = (
+        "time,site,level\n2024-05-01T00:00Z,Weir\u00a04,1\n2024-05-02T00:00Z,Weir  4\u200b,1\n"
+    )
+    assert run(content).column("location") == ["Weir 4"] * 2
+
+
 def test_a_header_without_rows_gives_nothing(run):
     result = run("time,level\n")
     assert (result.importers, result.readings) == (["Table"], [])
@@ -129,8 +160,9 @@ def test_what_is_not_a_finite_number_is_an_error(run, cell):
     assert run(column_of("1.5", cell)).errors == [(3, "level", "number")]
 
 
-def test_a_column_of_numbers_with_units_is_not_passed_over_as_text(run):
-    content = "time,level,flow\n2024-05-01T00:00Z,1.2 m,3\n"
+@pytest.mark.parametrize("cell", ["1.2 m", "1.2m", "1.2*", "\uff11\uff12"])
+def test_a_column_of_numbers_with_units_is_not_passed_over_as_text(run, cell):
+    content = f"time,level,flow\n2024-05-01T00:00Z,{cell},3\n"
     assert run(content).errors == [(2, "level", "number")]
     assert run(content, ignore_columns="Level").readings == [("flow", 3, None)]
 

@@ -25,11 +25,18 @@ def stamped(*stamps, title="time"):
         "May 13, 2024, 14:30",
         "20240513T143000Z",
         "202405131430",
+        "Monday, May 13, 2024 2:30\u202fPM",
+        "Mon, 13 May 2024 14:30:00 GMT",
     ],
 )
 def test_a_time_is_read_however_it_is_spelt(run, stamp):
     result = run(stamped(stamp), timezone="UTC")
     assert (result.times(), result.questions) == (["2024-05-13 14:30:00"], [])
+
+
+def test_ten_digits_that_spell_an_hour_are_no_unix_time(run):
+    result = run(stamped("1991051314", "2024051324"), timezone="UTC")
+    assert result.times() == ["1991-05-13 14:00:00", "2024-05-14 00:00:00"]
 
 
 def test_twelve_am_is_midnight_and_twelve_pm_is_noon(run):
@@ -74,8 +81,54 @@ def test_an_abbreviation_in_the_title_is_not_taken_for_a_zone(run, title):
     assert run(stamped("2024-07-01 12:00", title=title)).questions == ["timezone"]
 
 
-def test_a_column_of_spreadsheet_serials_is_an_error_that_says_so(run):
-    assert "bare number" in run(stamped("45413.5")).messages
+@pytest.mark.parametrize(
+    ("number", "title", "answer"),
+    [
+        ("45413,5", "Excel date", "serial"),
+        ("1714564800", "unix_time", "epoch"),
+        ("1714564800000", "epoch", "epoch_ms"),
+    ],
+)
+def test_a_count_is_read_if_its_title_or_the_setting_says_what_it_is(run, number, title, answer):
+    asked = run(stamped(number), timezone="UTC").remarks.questions
+    assert [(each.key, each.suggestion) for each in asked] == [("date_numbers", answer)]
+    for result in (
+        run(stamped(number, title=title), timezone="UTC"),
+        run(stamped(number), timezone="UTC", date_numbers=answer),
+    ):
+        assert (result.times(), result.questions) == (["2024-05-01 12:00:00"], [])
+
+
+def test_a_whole_serial_does_not_lose_the_time_of_day_beside_it(run):
+    assert "bare number" in run("Date,Time,level\n45413,0.5,1\n", date_numbers="serial").messages
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [("2,02306E+11", "rounded"), ("59:23.5", "cut short"), ("Total", "totals")]
+)
+def test_the_error_names_what_a_spreadsheet_did(run, text, cause):
+    assert cause in run(stamped("2024-05-01", text, "2024-05-03")).messages
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Date,Time,AM/PM,level\n2024-05-01,1:30,PM,1\n",
+        "Date,Time,,tz,level\n2024-05-01,3:30,PM,+02:00,1\n",
+        "Time,UTC offset,level\n2024-05-02 00:00,+10:30,1\n2024-05-03 01:00,+10:30,\n",
+        "Date,,level\n2024-05-01,13:30,1\n",
+    ],
+)
+def test_no_part_of_a_time_is_passed_over_as_text(run, content):
+    result = run(content, timezone="UTC")
+    assert (result.times(), result.questions, result.warnings) == (["2024-05-01 13:30:00"], [], "")
+
+
+def test_a_clock_under_an_unknown_title_is_asked_about(run):
+    content = "Date,Klokken,level\n2024-05-01,05:30,1\n"
+    assert run(content, timezone="UTC").questions == ["time_column"]
+    assert run(content, time_column="date and klokken").times() == ["2024-05-01 05:30:00"]
+    assert run(content, time_column="date").times() == ["2024-05-01 00:00:00"]
 
 
 @pytest.mark.parametrize(("proof", "first"), [("13/02/2024", "02-01"), ("02/13/2024", "01-02")])
@@ -126,11 +179,28 @@ def test_the_repeated_hour_is_settled_by_row_order(run):
     assert [time[11:16] for time in times] == ["07:30", "08:00", "08:30", "09:00"]
 
 
-@pytest.mark.parametrize("clocks", [("00:30", "01:30", "02:30"), ("01:00", "01:00")])
+@pytest.mark.parametrize("clocks", [("01:00", "01:30") * 3, ("01:00", "01:00")])
 def test_a_repeated_hour_that_row_order_cannot_settle_is_an_error(run, clocks):
     result = run(stamped(*(f"2024-11-03 {clock}" for clock in clocks)), timezone="America/Denver")
     assert (3, "time", "time") in result.errors
     assert "came twice" in result.messages
+
+
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize(
+    ("clocks", "hours"), [(("00:30", "01:30"), ["06", "07"]), (("01:30", "02:30"), ["08", "09"])]
+)
+def test_a_file_that_ends_or_starts_in_the_repeated_hour_shows_its_pass(run, clocks, hours, step):
+    content = stamped(*(f"2024-11-03 {clock}" for clock in clocks[::step]))
+    result = run(content, timezone="America/Denver")
+    assert ([time[11:13] for time in result.times()], result.questions) == (hours[::step], [])
+
+
+def test_one_pass_right_through_the_repeated_hour_is_asked_about(run):
+    content = stamped(*(f"2024-11-03 {clock}" for clock in ("00:30", "01:30", "02:30")))
+    assert run(content, timezone="America/Denver").questions == ["repeated_hour"]
+    times = run(content, timezone="America/Denver", repeated_hour="second").times()
+    assert times[1] == "2024-11-03 08:30:00"
 
 
 @pytest.mark.parametrize("seed", range(6))

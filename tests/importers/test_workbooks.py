@@ -39,6 +39,13 @@ def test_date_and_time_may_be_separate_and_a_number_may_be_text(run):
     assert "'column 5'" in result.warnings
 
 
+def test_dates_whose_day_and_month_a_spreadsheet_swapped_are_an_error(run):
+    rows = [["Time", "Level"], [datetime(2017, 12, 1), 1], ["01/13/2017", 2]]
+    assert run(workbook(Data=rows), "a.xlsx").errors == [(2, "time", "time")]
+    rows.append([datetime(2017, 1, 14), 3])
+    assert len(run(workbook(Data=rows), "a.xlsx").readings) == 3
+
+
 def test_a_formula_error_is_not_a_missing_value(run):
     rows = [*TABLE, [datetime(2024, 5, 3), "#DIV/0!"]]
     assert run(workbook(Data=rows), "a.xlsx").errors == [(4, "Level (m)", "number")]

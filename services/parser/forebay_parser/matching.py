@@ -82,6 +82,11 @@ def _claimants(
     for problem in home.broken.values():
         if not problem.remnant:
             file.findings.warn(f"A format could not be tried. {problem}", rule="format")
+            question = (
+                "A format is broken, and the file may be meant for it. Mend it and retry, or say"
+                f" which format the file is in. {problem}"
+            )
+            file.findings.ask("format", question, "Table")
     fits = [(one, fit) for one in home.sound.values() if (fit := loose_fit(one, sheets))]
     if len(sure := [one for one, fit in fits if is_borne_out(fit)]) == 1:
         return [FormatImporter(sure[0], sheets)]

@@ -65,7 +65,7 @@ def parse_format(text: str, where: str = "The format", *, name: str = "Format") 
             within = ("layouts", index)
             definition.layout(index)
     except ValidationError as invalid:
-        errors = invalid.errors(include_input=False)[:_MAX_LISTED]
+        errors = invalid.errors(include_url=False)[:_MAX_LISTED]
         mistakes = [_mistake(text, within, error) for error in errors]
         remnant = None if within else _without(keys, [error["loc"] for error in errors])
         raise _error(where, mistakes, remnant) from None
@@ -108,6 +108,8 @@ def _mistake(text: str, within: Place, error: Any) -> Finding:
         problem = f"there is no such key. {did_you_mean(str(place[-1]), _keys_beside(place))}"
     elif error["type"] == "missing":
         problem = "this key is needed"
+    elif error["input"] is None:
+        problem = "this key has no value. Give one, or take the key out"
     elif named := re.match(r"([a-z_0-9.\[\]]+): ", problem):
         steps = re.findall(r"\w+", named[1])
         place += tuple(int(step) if step.isdigit() else step for step in steps)

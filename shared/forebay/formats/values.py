@@ -83,7 +83,11 @@ def _listed(value: Any) -> Any:
 
 
 Column = Annotated[int | str, PlainValidator(_column, json_schema_input_type=int | str)]
-Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME_LENGTH)]
+Name = Annotated[
+    str,
+    Field(min_length=1, max_length=MAX_NAME_LENGTH),
+    AfterValidator(lambda text: text.replace("\u00a0", " ")),
+]
 Delimiter = Annotated[str, AfterValidator(_delimiter)]
 Pattern = Annotated[str, AfterValidator(_pattern)]
 Expression = Annotated[str, AfterValidator(_expression)]

@@ -23,7 +23,7 @@ for _tag in ("int", "float", "bool", "timestamp"):
 def load(text: str) -> Any:
     yaml = YAML(typ="safe", pure=True)
     yaml.Constructor = _AsTyped
-    root = yaml.compose(text)
+    root = yaml.compose(_spaced(text))
     # Aliases let a short text stand for a huge or endless one.
     waiting = [root]
     for _ in range(MAX_VALUES):
@@ -38,10 +38,16 @@ def load(text: str) -> Any:
     raise ValueError(f"it stands for more than {MAX_VALUES:,} values")
 
 
+def _spaced(text: str) -> str:
+    """What is copied from a web page is laid out with no-break spaces."""
+    layout = "(?m)^[- \u00a0]+|[:,][ \u00a0]+"
+    return re.sub(layout, lambda match: match[0].replace("\u00a0", " "), text)
+
+
 def line_of(text: str, place: Sequence[int | str]) -> int | None:
     """The line of the key at a place, or of the nearest that holds it."""
     try:
-        node, line = YAML(typ="safe", pure=True).compose(text), None
+        node, line = YAML(typ="safe", pure=True).compose(_spaced(text)), None
     except (YAMLError, RecursionError):
         return None
     for step in place:

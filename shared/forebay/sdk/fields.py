@@ -55,7 +55,7 @@ def longitude(first_column: int) -> Field:
 
 @lru_cache
 def name(field: str, column: int) -> Field:
-    """A name that is not empty, with its accents in one spelling whatever system wrote them."""
+    """A name that is not empty, with its accents and spaces in one spelling, whoever wrote it."""
     value = _names(cell(column), lambda text: text)
     return Field(field, (column,), value, "name", "is not a name of printable characters")
 
@@ -108,7 +108,8 @@ def rest_of_line(field: str, first_column: int, rows: Rows | None = None) -> Fie
 
 
 def _names(cells: pl.Expr, extract: Callable[[pl.Expr], pl.Expr]) -> pl.Expr:
-    text = extract(pl.col("text")).str.normalize("NFC")
+    text = extract(pl.col("text")).str.normalize("NFC").str.replace_all("[\u200b\ufeff]", "")
+    text = text.str.replace_all(r"\p{Zs}+", " ").str.strip_chars(" ")
     tidied = pl.when(text.str.contains(r"^\P{Cc}+$")).then(text)
     is_tidy = (tidied == pl.col("text")).all(ignore_nulls=False)
 
@@ -140,7 +141,7 @@ def _degrees_minutes_seconds(
     return Field(
         field,
         tuple(range(first, first + 4)),
-        pl.when(in_range).then((degrees + minutes / 60 + seconds / 3600) * sign + 0.0),
+        pl.when(in_range).then((degrees + minutes / 60 + seconds / 3600) * sign),
         "position",
         f"is not a {field}: degrees 0-{limit}, minutes and seconds 0-60, "
         f"then {positive} or {negative}",

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -31,6 +32,7 @@ SEARCH_BYTES = 64 << 10
 MAX_LINE_CHARACTERS = 16 << 20
 
 _NO_CATALOGUE = Catalogue.model_construct()
+_FILE_MARKS = re.compile("^[\x1a\ufeff]+|(?<!\x1a)\x1a+\\Z", re.MULTILINE)
 
 ENCODING_REMEDY = (
     "If the file is sound, name its encoding in the setting 'encoding' (cp1252, utf-16)."
@@ -112,7 +114,7 @@ class InputFile:
             except UnicodeError:
                 return [""]
         # Without its NULs a UTF-16 file is recognised, and `lines` can then name the remedy.
-        lines = text.replace("\0", "").split("\n")
+        lines = _without_file_marks(text.replace("\0", "")).split("\n")
         return lines[:-1] if len(text) == size and len(lines) > 1 else lines
 
     def may_contain(self, text: str) -> bool:
@@ -160,7 +162,11 @@ class InputFile:
                 if not chunk.isascii():
                     self.setting("encoding")
                 chunk = chunk.replace("\0", "\ufffd") if noisy else chunk
-                yield _checked_utf8(chunk, stream, done)
+                block = _checked_utf8(chunk, stream, done)
+                if whole_lines and ("\x1a" in chunk or "\ufeff" in chunk):
+                    block = _without_file_marks(chunk).encode()
+                if block:
+                    yield block
                 done += len(chunk)
                 self.on_progress(stream.buffer.tell() / size)
 
@@ -215,6 +221,11 @@ def split_lines(block: bytes) -> pl.Series:
 def is_plain_text(start: str) -> bool:
     """Neither binary, nor JSON or XML, which may well be one long line."""
     return "\0" not in start and start.lstrip()[:1] not in "<[{"
+
+
+def _without_file_marks(text: str) -> str:
+    """Files that are joined keep their byte-order marks, and the end-of-file bytes of DOS."""
+    return _FILE_MARKS.sub("", text) if "\x1a" in text or "\ufeff" in text else text
 
 
 def _is_wide_text(start: str) -> bool:

@@ -13,6 +13,7 @@ from forebay.findings import Findings
 from forebay.sdk.input_file import CHUNK_CHARACTERS, InputFile
 from forebay.sdk.rows import Rows
 from forebay.sdk.splitting import MAX_FIELDS, read_record, split_delimited, split_words, too_wide
+from forebay.sdk.stray_rows import without_footer, without_header
 
 HEAD_RECORDS = 200
 WHITESPACE = " "
@@ -76,6 +77,10 @@ class Body:
     spare: int
     #: What sets the width, for messages.
     model: str = "the header"
+    #: Given this, totals and notes below the table are passed over with a warning.
+    time_column: int | None = None
+    #: Whether the records above the data may come again among it.
+    header_repeats: bool = True
 
     def __iter__(self) -> Iterator[Rows]:
         return self._rows(self.sheet.file.findings)
@@ -85,7 +90,13 @@ class Body:
         return self._rows(Findings())
 
     def _rows(self, findings: Findings) -> Iterator[Rows]:
-        for rows in self.sheet.split(self.first_line, findings):
+        chunks = self.sheet.split(self.first_line, findings)
+        header = [record.cells for record in self.sheet.head if record.line < self.first_line]
+        if header and self.header_repeats:
+            chunks = without_header(chunks, header)
+        if self.time_column is not None:
+            chunks = without_footer(chunks, self.time_column, findings)
+        for rows in chunks:
             if fitting := rows.exactly(self.width, self.spare, self.model):
                 yield fitting
 

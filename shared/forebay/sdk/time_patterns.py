@@ -84,6 +84,8 @@ def _expression(pattern: str, lenient: bool) -> str:
             pieces.append(f"(?P<{code}>{_NUMBERS[code][not touches]})")
         elif code in _WORDS:
             pieces.append(f"(?P<{code}>{_WORDS[code]})")
+        elif lenient and part in (" ", "T") and parts[index + 1 : index + 2] == ["%H"]:
+            pieces.append(r"(?:\s+|t)")
         else:
             pieces.append(r"\s+" if part.isspace() else re.escape(part[-1]))
     if lenient and "%f" not in parts:

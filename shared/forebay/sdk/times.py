@@ -32,7 +32,8 @@ _CLOCK = (
     r"(?:\s*(?:utc|gmt)?(?P<sign>[+-])(?P<east>0?[0-9]|1[0-4]):?(?P<past>[0-5][0-9])?"
     r"|\s*(?P<zulu>z|utc|gmt))?"
 )
-_STAMP = f"(?i)^(?:{_DATE})(?:(?P<gap>t|_|,? +)?{_CLOCK})?$"
+_WEEKDAY = "(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6},? )?"
+_STAMP = rf"(?i)^{_WEEKDAY}(?:{_DATE})(?:(?P<gap>t|_|,?\s+)?{_CLOCK})?$"
 
 #: A date whose numbers do not show which of them is the day.
 UNORDERED_DATE = r"^([0-9]{1,2}[-/. ]+[0-9]{1,2}[-/., ]+(?:[0-9]{4}|[0-9]{2}))"

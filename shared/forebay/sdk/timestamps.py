@@ -3,22 +3,38 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
+from functools import cache
 from itertools import combinations
 
 import polars as pl
 
-from forebay.sdk.repeated_hour import settle_repeated_hours
+from forebay.errors import FileError
+from forebay.sdk.repeated_hour import EITHER, settle_repeated_hours
 from forebay.sdk.rows import Field, Rows, cell
 from forebay.sdk.sheets import Body
+from forebay.sdk.stray_rows import TOTALS
 from forebay.sdk.time_patterns import parse_by_pattern
 from forebay.sdk.times import DATE_ORDERS, UNORDERED_DATE, parse_stamps
 
 _CLOCK, _OFFSET = pl.col("clock"), pl.col("offset")
 _TIME_BY_OFFSET = (_CLOCK - pl.duration(seconds=_OFFSET)).dt.replace_time_zone("UTC")
 _IS_LOCAL = _CLOCK.is_not_null() & _OFFSET.is_null()
+_ORIGINAL = "give the file as it was before the spreadsheet saved it"
 _BARE_NUMBER = (
     "is a bare number, not a date; save the column as dates, or give a format whose date is "
     "serial, epoch or a pattern"
+)
+#: What a cell that is no time may show about the cause.
+_CAUSES = {
+    TOTALS: "starts a row of totals among the readings; delete that row",
+    r"^[0-9][.,][0-9]+E\+[0-9]+$": f"is a time that a spreadsheet has rounded; {_ORIGINAL}",
+    "^[0-9]{2}:[0-9]{2}[.,][0-9]$": f"is a time that a spreadsheet has cut short; {_ORIGINAL}",
+    "^[0-9]+([.,][0-9]+)?$": _BARE_NUMBER,
+}
+_LATE_DAY = "^([0-9]{1,2}[-/. ]+)?(1[3-9]|[23][0-9])[-/., ]+[0-9]"
+_SWAPPED = (
+    "Some of the column's dates are text, and none of the others has a day above 12. A spreadsheet "
+    f"has probably swapped day and month in those; {_ORIGINAL}."
 )
 _ZONE_QUESTION = (
     "Which time zone are the file's times in? Give a name such as Europe/London if its clock "
@@ -61,6 +77,7 @@ class Timestamps:
         self._delay = delay
         self._name = name
         self._order: str | None = None
+        self._may_be_swapped = not body.sheet.separator and bool(body.sheet.head)
         self._passes: dict[str, pl.DataFrame] = {}
 
     def field(self, rows: Rows) -> Field:
@@ -90,7 +107,10 @@ class Timestamps:
         if len(parts) > 1:
             if not self._pattern or not self._body.sheet.separator:
                 # Exports often give a date the time 00:00 although another column has the real one.
-                parts[0] = parts[0].str.replace("[T ]00:00(:00)?$", "")
+                date = parts[0].str.replace("[T ]00:00(:00)?$", "")
+                parts[0] = (
+                    pl.when(parts[1].str.contains("^[-+A-Za-z]")).then(parts[0]).otherwise(date)
+                )
             if (last := (self._pattern or "").rpartition(" ")[2]) in ("%H%M", "%H%M%S"):
                 # Loggers and spreadsheets write 00:10 as the number 10.
                 parts[-1] = pl.when(parts[-1] != "").then(parts[-1].str.zfill(len(last)))
@@ -110,6 +130,9 @@ class Timestamps:
         return stamps.hstack([rows.frame["line"]])
 
     def _parsed(self, texts: pl.Series) -> pl.DataFrame:
+        if self._may_be_swapped and texts.str.contains(_LATE_DAY).any():
+            self._may_be_swapped = False
+            self._refuse_swapped_dates()
         if not self._pattern:
             if self._order is None and texts.str.contains(UNORDERED_DATE).any():
                 self._order = self._file.setting("date_order") or self._proven_order()
@@ -120,6 +143,18 @@ class Timestamps:
             own = parse_stamps(texts, None)
             stamps = pl.DataFrame([column.fill_null(own[column.name]) for column in stamps])
         return stamps
+
+    def _refuse_swapped_dates(self) -> None:
+        """A spreadsheet of another country converts the dates that it can, and leaves the rest."""
+        first_line = None
+        for rows in self._body.look_ahead():
+            own = self._texts(rows).str.extract("^[0-9]{4}-([0-9]{2}-[0-9]{2})")
+            if (own.str.tail(2) > "12").any():
+                return
+            lines = rows.frame["line"].filter(own.str.head(2) != own.str.tail(2))
+            first_line = first_line or next(iter(lines), None)
+        if first_line:
+            raise FileError(_SWAPPED, rule="time", line=first_line, field=self._name)
 
     def _proven_order(self) -> str:
         """The only order that fits every date in the file, or else the question."""
@@ -155,11 +190,23 @@ class Timestamps:
         if stamps["local"].null_count() == stamps["clock"].null_count():
             return stamps
         if zone not in self._passes:
-            self._passes[zone] = settle_repeated_hours(self._local_clocks(), zone)
+            self._passes[zone] = self._answered(settle_repeated_hours(self._local_clocks(), zone))
         return stamps.join(self._passes[zone], "line", "left", maintain_order="left").with_columns(
             local=in_zone(pl.col("pass").fill_null("null")),
             exists=in_zone(pl.lit("earliest")).is_not_null(),
         )
+
+    def _answered(self, passes: pl.DataFrame) -> pl.DataFrame:
+        if not (lines := passes["line"].filter(passes["pass"] == EITHER)).len():
+            return passes
+        question = (
+            f"The time of line {lines.min()!s} came twice, since clocks went back, but the file has"
+            " it once. Is it the 'first' or the 'second'? If the clock keeps one offset all year,"
+            " give that as 'timezone' instead."
+        )
+        is_first = self._file.require("repeated_hour", question, "first") == "first"
+        which = "earliest" if is_first else "latest"
+        return passes.with_columns(pl.col("pass").replace(EITHER, which))
 
     def _local_clocks(self) -> Iterator[pl.DataFrame]:
         for rows in self._body.look_ahead():
@@ -173,13 +220,14 @@ class Timestamps:
             return pl.lit(f"is not a date and time of the form {self._pattern}")
         if not self._columns:
             return pl.lit(f"has no time, since {self._date!r} is not a date")
-        is_number = cell(self._columns[0]).str.contains("^[0-9]+([.,][0-9]+)?$")
         hint = f" in the date order {self._order}" if self._order else ", such as 2024-05-01 13:00"
-        return (
-            pl.when(is_number)
-            .then(pl.lit(_BARE_NUMBER))
-            .otherwise(pl.lit(f"is not a date and time{hint}"))
-        )
+        return pl.coalesce(*_causes(self._columns[0]), pl.lit(f"is not a date and time{hint}"))
+
+
+@cache
+def _causes(column: int) -> list[pl.Expr]:
+    text = cell(column)
+    return [pl.when(text.str.contains(sign)).then(pl.lit(cause)) for sign, cause in _CAUSES.items()]
 
 
 def _zone_problem(stamps: pl.DataFrame, zone: str, unreadable: pl.Expr) -> pl.Expr:

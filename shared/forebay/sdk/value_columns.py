@@ -16,8 +16,10 @@ from forebay.sdk.sheets import Body
 from forebay.sdk.twins import Twins
 
 _TEXT, _VALUE, _SLOT = pl.col("text"), pl.col("value"), pl.col("slot")
-# As in "<0.5", "(3.1)" and "1.2 m": a column of these holds measurements, not text.
-_NEARLY_A_NUMBER = r"^[<>~(]? ?[-+\u2212]?[0-9][0-9.,]*([-)%]|\s*°\S*|\s+[^\s0-9]\S{0,7})?$"
+# As in "<0.5", "(3.1)" and "1.2m": a column of these holds measurements, not text.
+_NEARLY_A_NUMBER = (
+    r"^[<>~(]? ?[-+\u2212]?\d[\d.,]*([-)%*]|\s*°\S*|\s+[^\s0-9]\S{0,7}|[.,]\d+\pL\S{0,7})?$"
+)
 _MAX_NAMED = 20
 _NAMES = ("location", "variable", "qualifiers", "member", "unit", "meaning")
 

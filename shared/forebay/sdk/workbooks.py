@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from itertools import islice
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 import polars as pl
 
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 CHUNK_CELLS = 500_000
 _SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+#: Several importers look into each workbook.
+_OPENED: WeakKeyDictionary[InputFile, list[CalamineSheet]] = WeakKeyDictionary()
 
 
 def is_workbook(file: InputFile) -> bool:
@@ -38,9 +41,25 @@ def workbook_sheets(
 
     Column 0 is the first that holds anything or, `from_a`, column A.
     """
-    grids = (grid for grid in workbook_grids(file) if grid.start is not None)
-    sheets = [_sheet(file, grid, head_records, from_a) for grid in grids]
+    if file not in _OPENED:
+        _OPENED[file] = [grid for grid in workbook_grids(file) if grid.start is not None]
+    sheets = [_sheet(file, grid, head_records, from_a) for grid in _OPENED[file]]
     return [sheet for sheet in sheets if sheet.head]
+
+
+def chosen_sheet(file: InputFile, fitting: list[Sheet], sheets: list[Sheet]) -> Sheet:
+    """Of several that are `fitting`, the one to read is asked. Other `sheets` get a warning."""
+    by_name, name = {sheet.name: sheet for sheet in reversed(fitting)}, fitting[0].name
+    if len(by_name) > 1:
+        listed = ", ".join(map(repr, reversed(by_name)))
+        name = file.require("sheet", f"Which sheet is to be read? Tables are in {listed}.", name)
+        if name not in by_name:
+            message = f"The setting 'sheet' is {name!r}, but the tables are in {listed}."
+            raise FileError(message, rule="sheet")
+    if others := [repr(other.name) for other in sheets if other.name != name]:
+        message = f"Only the sheet {name!r} was read, not {', '.join(others)}."
+        file.findings.warn(message, rule="ignored")
+    return by_name[name]
 
 
 def workbook_grids(file: InputFile) -> Iterator[CalamineSheet]:

@@ -89,7 +89,7 @@ class Classified(ValueColumns):
         failed = said.is_not_null()
         for texts, slots in self._slots_by(lambda each: cast(Channel, each).valid_texts).items():
             if texts:
-                failed &= ~(said.is_in(list(texts)) & cells["slot"].is_in(slots))
+                failed &= ~(said.is_in(_spellings(texts)) & cells["slot"].is_in(slots))
         self._verdicts = said, failed
         return is_missing | (failed & cells["value"].is_null())
 
@@ -112,6 +112,13 @@ class Classified(ValueColumns):
 
 def _rules(column: object) -> Classification:
     return cast(Channel, column).rules
+
+
+def _spellings(texts: tuple[str, ...]) -> list[str]:
+    """Other programs save `true` as `TRUE`, and 1 as 1.0. The case of a lone letter is a code."""
+    words = [text for text in texts if len(text) > 1]
+    cased = [spelt(word) for word in words for spelt in (str.lower, str.upper, str.capitalize)]
+    return [*texts, *cased, *(f"{text}.0" for text in texts if text.isdigit())]
 
 
 def _condemned(cells: pl.DataFrame, where: pl.Series, reason: pl.Expr) -> pl.DataFrame:

@@ -2,15 +2,18 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import dropwhile, takewhile
 from statistics import mode
 
 import polars as pl
 
 from forebay.findings import Findings
 from forebay.sdk import Body, FileError, Record, Rows
+from forebay.sdk.stray_rows import lines_between
 from forebay_parser.formats.placing import Placement
 
 _CELLS, _LINE = pl.col("cells"), pl.col("line")
+_NAME_KEYS = ("location", "variable", "unit", "qualifier", "member")
 
 
 def data_rows(placement: Placement, last_column: int) -> Body:
@@ -21,7 +24,7 @@ def data_rows(placement: Placement, last_column: int) -> Body:
     def split(first_line: int, findings: Findings) -> Iterator[Rows]:
         chunks: Iterable[Rows] = sheet.split(first_line, findings)
         if layout.footer_rows:
-            chunks = _without_footer(chunks, placement, findings)
+            chunks = _without_footer(chunks, placement)
         for rows in chunks:
             if layout.comment:
                 rows = rows.where(~rows.text(0).str.starts_with(layout.comment))
@@ -29,7 +32,47 @@ def data_rows(placement: Placement, last_column: int) -> Body:
                 rows = _padded(rows, body.width, min(layout.short_rows, body.width))
             yield rows
 
-    return replace(body, sheet=replace(sheet, split=split))
+    # A comment in a second header could name another station, and would go unseen.
+    sources = (getattr(each, key) for each in placement.classifications for key in _NAME_KEYS)
+    is_stated = any(
+        each and each.preamble for each in (*sources, layout.date_from, layout.forecast_time)
+    )
+    return replace(
+        body,
+        sheet=replace(sheet, split=split),
+        time_column=next(iter(placement.pattern_and_columns[1]), None),
+        header_repeats=not (layout.comment and is_stated),
+    )
+
+
+def at_first_row(placement: Placement) -> Placement:
+    """A title more or a line less above the table moves its data away from `first_row`."""
+    layout, sheet, line = placement.layout, placement.sheet, placement.first_line
+    if layout.first_row is None or placement.lacking:
+        return placement
+    header_end = placement.titles.record.line if layout.header_row is not None else 0
+    above = [each for each in sheet.head if header_end < each.line < line]
+    left_out = list(takewhile(placement.is_data, reversed(above)))
+    if left_out and _is_to_be_read(placement, left_out[-1].line, "first_row"):
+        line = left_out[-1].line
+    elif not left_out and layout.header_row is None and placement.fit[1]:
+        start = next(dropwhile(placement.is_heading, placement.sample)).line
+        if start > (first := placement.sample[0].line):
+            passed = lines_between(first, start - 1)
+            message = f"No readings were taken from {passed}, above the data."
+            sheet.file.findings.warn(message, rule="ignored", line=first)
+            line = start
+    if line == placement.first_line:
+        return placement
+    return Placement(layout.model_copy(update={"first_row": line - 1}), sheet)
+
+
+def _is_to_be_read(placement: Placement, line: int, key: str) -> bool:
+    question = (
+        f"Line {line} looks like data, but the format's {key} leaves it out."
+        " Are such rows to be read? Give 'read' or 'skip'."
+    )
+    return placement.sheet.file.require("outer_rows", question, "read") == "read"
 
 
 def _body(placement: Placement, last_column: int) -> Body:
@@ -53,9 +96,7 @@ def _body(placement: Placement, last_column: int) -> Body:
     return body
 
 
-def _without_footer(
-    chunks: Iterable[Rows], placement: Placement, findings: Findings
-) -> Iterator[Rows]:
+def _without_footer(chunks: Iterable[Rows], placement: Placement) -> Iterator[Rows]:
     """Blank lines at the very end are no part of the footer."""
     held: Rows | None = None
     for rows in chunks:
@@ -63,10 +104,12 @@ def _without_footer(
             is_last = rows.frame["line"][-1] - placement.layout.footer_rows < _LINE
             held = rows.where(is_last)
             yield rows.where(~is_last)
-    for line, cells in held.frame.iter_rows() if held else ():
-        if placement.is_data(Record(line, [text.strip() for text in cells])):
-            message = "This line looks like data, but footer_rows leaves it out."
-            findings.warn(message, rule="ignored", line=line)
+    if not held:
+        return
+    records = (Record(n, [text.strip() for text in cells]) for n, cells in held.frame.iter_rows())
+    lines = [record.line for record in records if placement.is_data(record)]
+    if lines and _is_to_be_read(placement, lines[0], "footer_rows"):
+        yield held.where(_LINE.is_in(lines))
 
 
 def _padded(rows: Rows, width: int, most: int) -> Rows:

@@ -19,10 +19,11 @@ from forebay.sdk import (
     cell,
     fields,
 )
+from forebay.sdk.workbooks import chosen_sheet
 from forebay_parser.formats.channels import channels_of
 from forebay_parser.formats.claiming import declares_file
 from forebay_parser.formats.classified import Classified
-from forebay_parser.formats.data_rows import data_rows
+from forebay_parser.formats.data_rows import at_first_row, data_rows
 from forebay_parser.formats.placing import Placement, best_placements
 from forebay_parser.formats.sheets import Sheets
 from forebay_parser.formats.stated import stated
@@ -38,7 +39,7 @@ class FormatImporter(ColumnImporter):
         return declares_file(self.definition, self._sheets_of(file))
 
     def read(self, file: InputFile) -> Iterator[Batch]:
-        placement = _chosen(self.definition, self._sheets_of(file))
+        placement = at_first_row(_chosen(self.definition, self._sheets_of(file)))
         layout, titles = placement.layout, placement.titles
         file.encoding = placement.sheet.file.encoding
         placement.sheet.file.on_progress = file.on_progress
@@ -62,7 +63,6 @@ class FormatImporter(ColumnImporter):
         others = {n: title for n, title in enumerate(titles.texts) if title and n not in used}
         others = {n: others[n] for n in others.keys() - ignored} if placement.has_header else {}
         values.warn_of_passed_over(others)
-        _warn_of_rows_above(placement)
         if not values.reading_count and not file.findings.error_count:
             if first_line or (placement.sheet.head and not placement.has_header):
                 message = f"The format {self.name!r} finds no value in the file."
@@ -79,18 +79,11 @@ def _chosen(definition: Format, sheets: Sheets) -> Placement:
     best = best_placements(definition, sheets)
     if not sheets.is_workbook:
         return best[0]
-    by_sheet = {each.sheet.name: each for each in reversed(best)}
-    name, listed = best[0].sheet.name, ", ".join(map(repr, reversed(by_sheet)))
-    if len(by_sheet) > 1 and best[0].fit == (0, True):
-        question = f"Which sheet is to be read? The format fits {listed}."
-        if (name := sheets.file.require("sheet", question, name)) not in by_sheet:
-            message = f"The setting 'sheet' is {name!r}, but the format fits {listed}."
-            raise FileError(message, rule="sheet")
-    others = [repr(each.name) for each in sheets.of(best[0].layout) if each.name != name]
-    if others and not definition.sheet:
-        message = f"Only the sheet {name!r} was read, not {', '.join(others)}."
-        sheets.file.findings.warn(message, rule="ignored")
-    return by_sheet[name]
+    fitting = [each.sheet for each in (best if best[0].fit == (0, True) else best[:1])]
+    sheet = chosen_sheet(
+        sheets.file, fitting, [] if definition.sheet else sheets.of(best[0].layout)
+    )
+    return next(each for each in best if each.sheet is sheet)
 
 
 def _check_header(placement: Placement) -> None:
@@ -98,6 +91,9 @@ def _check_header(placement: Placement) -> None:
     start = f"The format {placement.layout.name!r} needs"
     if not placement.sheet.head:
         raise FileError("The file is empty.", rule="empty")
+    if numbers := [name for name in lacking if name.isdigit()]:
+        message = f"{start} the title {numbers[0]!r}. A column's number takes no quotes."
+        raise FileError(message, rule="header", field=numbers[0])
     if not titles.texts and (lacking or placement.has_header):
         wanted = ", ".join(map(repr, lacking[:_MAX_NAMED])) or OTHER_COLUMNS
         raise FileError(f"{start} a row of titles for {wanted}, and finds none.", rule="header")
@@ -175,10 +171,3 @@ def _needed(placement: Placement, key: str) -> str:
 def _optional_if_forecast(time: Field) -> Field:
     """Observations may stand among forecasts."""
     return time.optional("") if time.name == "forecast_time" and time.columns else time
-
-
-def _warn_of_rows_above(placement: Placement) -> None:
-    above = [each for each in placement.sheet.head if each.line < placement.first_line]
-    if placement.layout.first_row and any(map(placement.is_data, above[-1:])):
-        message = "This line looks like data, but first_row leaves it out."
-        placement.sheet.file.findings.warn(message, rule="ignored", line=above[-1].line)

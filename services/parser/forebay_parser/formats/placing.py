@@ -167,6 +167,11 @@ class Placement:
         last = max((value for value in values if isinstance(value, int)), default=0)
         return len(record.cells) > last and self.has_stamp(record)
 
+    def is_heading(self, record: Record) -> bool:
+        """Neither data nor a row of data with a fault."""
+        is_dated = record.text(0)[:1].isdigit() or self.has_stamp(record)
+        return not is_dated and not any(map(_NUMBER.fullmatch, record.cells))
+
     def _has_number(self, record: Record) -> bool:
         columns = [each.value for each in self._all_classifications if isinstance(each.value, int)]
         return any(map(_NUMBER.fullmatch, list(map(record.text, columns)) or record.cells))

@@ -4,21 +4,15 @@ import re
 
 import polars as pl
 
-from forebay.sdk import Rows, Timestamps, looks_like_stamp
-from forebay.sdk.time_patterns import fits_pattern
+from forebay.sdk import Rows, Timestamps
 from forebay.sdk.times import parse_stamps
+from forebay_parser.importers.series.table_counts import COUNTS, likely_count
 from forebay_parser.suggesting.sample import Sample, time_parts
 from forebay_parser.suggesting.yaml_lines import comment, entry, open_entry
 
 _DATE = re.compile(r"([0-9]{1,4})([-/.])([0-9]{1,2})([-/.])([0-9]{1,4})")
 _CLOCK = re.compile(r"[0-9]{1,2}:[0-9]{2}(:[0-9]{2})?([.,][0-9]+)?(\s*)([AaPp]\.?[Mm]\.?)?")
 _COMPACT = {8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
-# A serial would also pass for seconds on 1 January 1970, so it is tried first.
-_COUNTS = {
-    "serial": "The numbers look like a spreadsheet's days since 1900.",
-    "epoch": "The numbers look like seconds since 1970.",
-    "epoch_ms": "The numbers look like milliseconds since 1970.",
-}
 _ZONE_NOTE = (
     "The sample does not name its time zone, so Forebay will ask. Give a name such as "
     "Europe/London if the clock follows daylight saving, or an offset if not."
@@ -29,17 +23,17 @@ def time_keys(sample: Sample) -> list[str]:
     layout, first = sample.layout, sample.header.sample[0]
     columns = [sample.column(column) for column in layout.time]
     text = " ".join(map(first.text, layout.time))
-    count = next((name for name in _COUNTS if fits_pattern(text, name)), None)
     has_zone = False
     if (parts := time_parts(sample.header.titles)) and parts[0] == layout.time:
         pattern = parts[1].replace("%Y", "%y") if re.match("[0-9]{2} ", text) else parts[1]
         lines = [*entry("date_column", columns), *entry("date", pattern)]
-    elif count and not looks_like_stamp(text):
-        lines = [*entry("date_column", columns), *entry("date", count, _COUNTS[count])]
+    elif count := likely_count(sample.header, layout.time):
+        note = f"The numbers look like {COUNTS.get(count, 'dates with their hour')}."
+        lines = [*entry("date_column", columns), *entry("date", count, note)]
         has_zone = count != "serial"
     else:
         lines = entry("date_column", columns[0])
-        lines += entry("time_column", columns[1]) if len(columns) > 1 else []
+        lines += entry("time_column", columns[1:]) if len(columns) > 1 else []
         has_zone = parse_stamps(pl.Series([text]), "ymd")["offset"][0] is not None
         lines += _pattern_keys(sample, text)
     return lines + _zone_keys(sample, has_zone)

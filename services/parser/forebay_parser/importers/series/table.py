@@ -17,6 +17,8 @@ from forebay.sdk import (
     fields,
 )
 from forebay.sdk.codes import LIKELY_CODES, MISSING_WORDS
+from forebay.sdk.stray_rows import lines_between
+from forebay_parser.importers.series.table_counts import count_pattern
 from forebay_parser.importers.series.table_header import Header
 from forebay_parser.importers.series.table_layout import Layout, work_out_layout
 from forebay_parser.importers.series.table_search import TableSearch
@@ -49,6 +51,7 @@ class Table(ColumnImporter):
             layout.body,
             layout.time,
             zone=layout.stated.get("timezone"),
+            pattern=count_pattern(header, layout.time),
             series=tuple(column for column in series if column is not None),
         )
         is_from_logger = any(row.text(layout.time[0]) == "TS" for row in header.subtitles)
@@ -100,6 +103,6 @@ def _warn_of_lines_passed_over(header: Header) -> None:
     for records, place in ((header.preamble, "above"), (header.subtitles[1:], "below")):
         if records:
             first, last = records[0].line, records[-1].line
-            lines = f"line {first}" if first == last else f"lines {first}-{last}"
+            lines = lines_between(first, last)
             message = f"No readings were taken from {lines}, {place} the column titles."
             header.sheet.file.findings.warn(message, rule="ignored", line=first)

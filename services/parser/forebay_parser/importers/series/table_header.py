@@ -13,11 +13,16 @@ _TIME_WORDS = {
     *("fecha", "horodatage", "data"),
 }
 _CLOCK_TITLE_WORDS = {*_CLOCK_WORDS, "utc", "gmt", "local", "hhmm", "hhmmss"}
+UNIX_WORDS = {"unix", "unixtime", "epoch", "posix"}
 # These title a time column too, but are as often its unit.
-_WEAK_TIME_WORDS = {"ts", "utc"}
+_WEAK_TIME_WORDS = {"ts", "utc", *UNIX_WORDS}
+_CLOCK_ENDING_WORDS = {"am", "pm", "ampm", "time", "zone", "timezone", "tz", "utc", "offset"}
+_CLOCK_ENDING = re.compile(
+    r"(?i)[ap]\.?m\.?|z|(utc|gmt)([+-][0-9:]+)?|[+-][0-9]{2}:[0-9]{2}|[+-][01][0-9][03]0"
+)
 _TIME_UNIT = re.compile(r"(?i)\W*(|ts|s|.*(yy|hh|utc|gmt|iso|local|unit|date|time).*)\W*")
-# Spreadsheet serials and Unix times are not read, but the error can then say why.
-_TIME_AS_NUMBER = re.compile(r"[2-5][0-9]{4}([.,][0-9]+)?|1[0-9]{9}([0-9]{3})?")
+#: Spreadsheet serials, Unix times, and hours such as 2024050113.
+TIME_AS_NUMBER = re.compile(r"([2-5][0-9]{4}|(1[0-9]|20)[0-9]{8}|1[0-9]{12})([.,][0-9]+)?")
 _NUMBER = re.compile(r"[-+]?[.,]?[0-9][0-9.,]*([eE][-+]?[0-9]+)?")
 _NEARBY_RECORDS = 10
 
@@ -33,6 +38,7 @@ class Header:
     #: The first data rows.
     sample: list[Record]
     #: What could be the time: a column of stamps, or one of dates and one of times of day.
+    #: Those of AM or PM, and of a zone, may follow.
     times: list[tuple[int, ...]]
 
     @property
@@ -169,14 +175,38 @@ def _times(titles: Record, rows: list[Record], columns: list[int]) -> list[tuple
         and any(texts[column])
         and _CLOCK_TITLE_WORDS.issuperset(words(titles.text(column)) or [""])
     ]
+    if not dates:
+        counts = [column for column in columns if _is_time(texts[column][0])]
+        # A whole serial is only the day.
+        dates = [column for column in counts if len(texts[column][0]) == 5]
+        clocks = [column for column in clocks if column not in counts]
+        if not (dates and clocks):
+            return [(column,) for column in counts]
     precise: list[tuple[int, ...]] = []
     for date in dates:
         if any(map(has_clock, texts[date])):
             precise.append((date,))
         elif clocks:
             precise.append((date, min(clocks, key=lambda clock: abs(clock - date - 0.1))))
-    dates = dates or [column for column in columns if _is_time(texts[column][0])]
-    return precise or [(column,) for column in dates]
+    if precise:
+        return [_with_endings(time, titles, rows) for time in precise]
+    return [time for date in dates for time in _with_any_clock(date, titles, rows)]
+
+
+def _with_endings(time: tuple[int, ...], titles: Record, rows: list[Record]) -> tuple[int, ...]:
+    """Passing over a column of PM or +02:00 would leave the times hours out."""
+    column = time[-1] + 1
+    is_titled_so = _CLOCK_ENDING_WORDS.issuperset(words(titles.text(column)))
+    if is_titled_so and len(time) < 4 and _CLOCK_ENDING.fullmatch(rows[0].text(column)):
+        return _with_endings((*time, column), titles, rows)
+    return time
+
+
+def _with_any_clock(date: int, titles: Record, rows: list[Record]) -> list[tuple[int, ...]]:
+    """Under a title that we do not know, 05:30 beside the date may as well be the sunrise."""
+    if not looks_like_clock(rows[0].text(date + 1)):
+        return [(date,)]
+    return [_with_endings((date, date + 1), titles, rows)] + [(date,)] * bool(titles.text(date + 1))
 
 
 def _is_stamp(text: str) -> bool:
@@ -184,7 +214,7 @@ def _is_stamp(text: str) -> bool:
 
 
 def _is_time(text: str) -> bool:
-    return looks_like_stamp(text) or bool(_TIME_AS_NUMBER.fullmatch(text))
+    return looks_like_stamp(text) or bool(TIME_AS_NUMBER.fullmatch(text))
 
 
 def _has_stamp(record: Record) -> bool:

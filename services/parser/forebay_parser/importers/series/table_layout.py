@@ -4,13 +4,14 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from forebay.sdk import Body, FileError, Record, ValueColumn
 from forebay_parser.importers.series.table_header import Header, is_number, words
 from forebay_parser.importers.series.zones import unambiguous_zone
 
 _PLACES = ("location", "station", "stations", "stn", "site")
+_PLACES += ("messstelle", "standort", "locatie", "estación", "estacion", "stazione")
 # Alone, these may as well title a measured value.
 _DEVICES = ("gauge", "well", "logger", "device", "sensor")
 _ENDINGS = (" id", " code", " no", " number", "", " name")
@@ -59,6 +60,7 @@ def work_out_layout(header: Header) -> Layout:
     body = header.sheet.body(header.titles, header.sample[0].line if header.sample else end + 1)
     titles = [_tidied(title) for title in header.titles.cells[: body.width]]
     time = _time_columns(header, titles)
+    body = replace(body, time_column=time[0])
     free = {column: title for column, title in enumerate(titles) if column not in time}
 
     shared = _roles(header, free)
@@ -91,8 +93,12 @@ def work_out_layout(header: Header) -> Layout:
 def _time_columns(header: Header, titles: list[str]) -> tuple[int, ...]:
     if len(header.times) == 1:
         return header.times[0]
-    options = {titles[time[0]].lower(): time for time in reversed(header.times)}
-    names = [titles[time[0]] for time in header.times]
+    firsts = Counter(time[0] for time in header.times)
+    names = [
+        " and ".join(map(header.titles.text, time[:2])) if firsts[time[0]] > 1 else titles[time[0]]
+        for time in header.times
+    ]
+    options = dict(zip(map(str.lower, names[::-1]), header.times[::-1], strict=True))
     question = f"Which column holds the time of the readings: {' or '.join(map(repr, names))}?"
     answer = header.sheet.file.require("time_column", question, names[0])
     if answer.lower() not in options:

@@ -11,6 +11,7 @@ from forebay.sdk import (
     text_sheet,
     workbook_sheets,
 )
+from forebay.sdk.workbooks import chosen_sheet, is_workbook
 from forebay_parser.importers.series.table_header import Header, find_header
 
 Finder = Callable[[Sheet], Header | None]
@@ -23,26 +24,16 @@ class TableSearch:
 
     def __init__(self, file: InputFile, finders: tuple[Finder, ...] = (find_header,)) -> None:
         self._file = file
-        self._sheets = workbook_sheets(file) if file.suffix in WORKBOOK_SUFFIXES else None
+        is_book = file.suffix in WORKBOOK_SUFFIXES and is_workbook(file)
+        self._sheets = workbook_sheets(file) if is_book else None
         self.headers = next(filter(None, map(self._found, finders)), list[Header]())
 
     def chosen(self) -> Header:
         headers = {header.sheet.name: header for header in self.headers}
         if not headers:
             raise FileError("The file has no row of titles with dates below it.", rule="header")
-        name = next(iter(headers))
-        if len(headers) > 1:
-            listed = ", ".join(map(repr, headers))
-            name = self._file.require(
-                "sheet", f"Which sheet is to be read? Tables are in {listed}.", name
-            )
-            if name not in headers:
-                message = f"The setting 'sheet' is {name!r}, but the tables are in {listed}."
-                raise FileError(message, rule="sheet")
-        if others := [repr(other.name) for other in self._sheets or () if other.name != name]:
-            message = f"Only the sheet {name!r} was read, not {', '.join(others)}."
-            self._file.findings.warn(message, rule="ignored")
-        return headers[name]
+        fitting = [header.sheet for header in self.headers]
+        return headers[chosen_sheet(self._file, fitting, self._sheets or []).name]
 
     def _found(self, find: Finder) -> list[Header]:
         if self._sheets is not None:

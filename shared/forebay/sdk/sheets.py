@@ -52,7 +52,8 @@ class Sheet:
             and self.separator
             and record.line in trace.lines
         ):
-            trace.texts.setdefault(record.line, self.file.head[record.line - 1])
+            if record.line <= len(self.file.head):
+                trace.texts.setdefault(record.line, self.file.head[record.line - 1])
             if (start := trace.starts_of(record.line, record.cells)[column]) is not None:
                 trace.mark(record.line, start, record.cells[column], field, value)
 

@@ -20,14 +20,14 @@ _NOTE = re.compile(r"(?i)(?!(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)\w*
 
 def without_header(chunks: Iterable[Rows], header: Sequence[Sequence[str]]) -> Iterator[Rows]:
     """Downloads that are pasted together repeat it. A row that differs at all is kept."""
-    known = {_filled_part(cells) for cells in header}
+    known = {filled_part(cells) for cells in header}
     starts = pl.Series([cells[0] for cells in known if cells], dtype=pl.String).implode()
     for rows in chunks:
         firsts = rows.frame["cells"].list.first()
         is_alike = (firsts.str.strip_chars() if rows.padded else firsts).is_in(starts)
         if is_alike.any():
             alike = rows.frame.filter(is_alike).select("line", "cells").iter_rows()
-            repeats = [line for line, cells in alike if _filled_part(cells) in known]
+            repeats = [line for line, cells in alike if filled_part(cells) in known]
             rows = rows.where(~pl.col("line").is_in(repeats))
         yield rows
 
@@ -61,5 +61,5 @@ def _is_footer(cells: list[str], time_column: int) -> bool:
     return not others and time_column == 0 and label == cells[0] and bool(_NOTE.match(label))
 
 
-def _filled_part(cells: Sequence[str]) -> tuple[str, ...]:
+def filled_part(cells: Sequence[str]) -> tuple[str, ...]:
     return tuple("\0".join(text.strip() for text in cells).rstrip("\0").split("\0"))

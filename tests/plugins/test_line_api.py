@@ -207,6 +207,16 @@ def test_xml_elements_give_rows_their_lines_and_entities_are_refused(tried):
     assert [(row["line"], row["platform"]) for row in stored] == [(2, "Heron"), (4, "Wren")]
     assert faults(tried(Xml, '<!DOCTYPE log [<!ENTITY a "b">]>' + log).job) == [(1, "xml")]
     assert faults(tried(Xml, log[:-3]).job) == [(4, "xml")]
+    odd = '<?xml version="1.0" encoding="utf-0"?>'
+    assert faults(tried(Xml, odd + log).job) == [(1, "encoding")]
+
+
+def test_a_time_before_the_calendar_is_the_files_fault(tried):
+    @by_line
+    def importer(self, store, line, datafile):
+        self.new_state(store, datafile, time=NOON.fromisoformat(line.text))
+
+    assert set(faults(tried(importer, "0001-01-01T00:00+01:00").job)) == {(1, "time")}
 
 
 def test_what_the_file_leaves_unsaid_is_asked(tried):

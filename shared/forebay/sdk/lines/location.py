@@ -86,7 +86,7 @@ class Location:
             if degrees >= 0 and 0 <= minutes <= 60 and 0 <= seconds <= 60:
                 value = degrees + minutes / 60 + seconds / 3600
                 if value <= limit:
-                    return signs[parts[3]] * value + 0.0
+                    return signs[parts[3]] * value
         except (TypeError, ValueError, KeyError):
             pass
         self._refuse(

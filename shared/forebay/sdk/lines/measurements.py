@@ -39,8 +39,13 @@ def _time(column: str, *, required: bool = False) -> Any:
 
     def store(row: Measurement, time: object) -> None:
         if isinstance(time, datetime):
-            if time.tzinfo:
-                time = time.astimezone(UTC).replace(tzinfo=None)
+            try:
+                time = time.astimezone(UTC).replace(tzinfo=None) if time.tzinfo else time
+            except OverflowError:
+                row._fault(
+                    f"The time {time} is outside the years 1 to 9999 in UTC.", "time", "time"
+                )
+                return
         elif required or time is not None:
             row._fault(f"The time must be a datetime, but is {time!r}.", "time", "time")
             return
@@ -68,8 +73,7 @@ def _quantity(column: str, target: str) -> Any:
             row._fault(message, "unit", field)
         else:
             try:
-                # Adding zero turns -0.0 into 0.0.
-                value = float(quantity._magnitude) * scale + 0.0
+                value = float(quantity._magnitude) * scale
             except (AttributeError, TypeError, ValueError):
                 value = math.inf
             if math.isfinite(value):

@@ -84,6 +84,9 @@ def parse(
     except expat.ExpatError as fault:
         message = f"The XML is not well formed: {expat.ErrorString(fault.code)}."
         raise FileError(message, rule="xml", line=fault.lineno) from None
+    except (LookupError, ValueError) as fault:
+        message = f"The XML cannot be read in the encoding that it declares: {fault}."
+        raise FileError(message, rule="encoding", line=1) from None
     return ElementTree.ElementTree(builder.close())
 
 

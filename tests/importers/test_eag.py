@@ -63,3 +63,12 @@ def test_each_bad_line_is_reported_once(run):
 
 def test_an_impossible_date_in_the_name_is_an_error(run):
     assert run(fix(), "20200230_A.eag.txt").errors == [(None, None, "name")]
+
+
+def test_a_log_goes_on_into_the_next_week(run):
+    lines = fix(milliseconds=604_799_000) + fix(milliseconds=1000) + fix(milliseconds=7_200_000)
+    assert run(lines, "20200307_HERON.eag (1).txt").times("states") == [
+        "2020-03-07 23:59:59",
+        "2020-03-08 00:00:01",
+        "2020-03-08 02:00:00",
+    ]

@@ -73,7 +73,7 @@ def test_etrac_has_longitude_first_and_keeps_course_and_whole_name(run):
 
 
 def test_ais_markers_for_not_available_are_unknown_and_not_wrapped(run):
-    lines = etrac(motion="0,0,511") + etrac(where="181,91", motion="102.3,511,0")
+    lines = etrac(motion="0,0,511") + etrac(where="181,91", motion="102.3,360,0")
     imported = run(ETRAC + lines, "ais.txt")
     assert imported.errors == []
     assert imported.column("heading_deg", "states") == [None, 0]
@@ -172,12 +172,18 @@ def test_link_16_adds_an_hour_whenever_the_minutes_go_back(run):
     assert imported.inputs == {"name_date": "2023-12-31", "name_time": "22:30:00"}
 
 
-def test_link_16_times_with_an_hour_stay_on_the_names_date(run):
+def test_link_16_unsorted_times_with_an_hour_stay_on_the_names_date(run):
     lines = link_1("23:10:00.0") + link_1("1:00:00.0") + link_1("24:00:00") + link_1("61:00.0")
     imported = run(LINK_1 + lines, LINK_NAME)
     assert imported.times("states") == ["2023-12-31 23:10:00", "2023-12-31 01:00:00"]
     assert imported.errors == [(4, "time", "time"), (5, "time", "time")]
     assert imported.inputs == {"name_date": "2023-12-31"}
+
+
+def test_a_link_16_log_goes_on_past_midnight(run):
+    clocks = ("23:59:58", "00:00:01", "23:59:59", "00:00:02", "12:00:00")
+    imported = run(LINK_1 + "".join(map(link_1, clocks)), LINK_NAME)
+    assert [time.day for time in imported.column("time", "states")] == [31, 1, 31, 1, 1]
 
 
 @pytest.mark.parametrize("name", ["log.csv", "log_10-10-2020T56-24-12.csv"])
@@ -196,6 +202,9 @@ SAVED_AGAIN = {
     "quotes": lambda text: each_line(text, lambda line: '"' + line.replace(",", '","') + '"'),
     "blank lines": lambda text: "\n" + text.replace("\n", "\r\n\r\n"),
     "a title": lambda text: "Trials, day 2\n" + text,
+    "a separator line": lambda text: "sep=;\n" + text.replace(",", ";"),
+    "an end-of-file byte": lambda text: text + "\x1a",
+    "longer titles": lambda text: text.replace("Lat,", "Latitude,").replace("Hdg", "Heading"),
     "lower case": lambda text: "\n".join(
         line.lower() if "Lat" in line or "#" in line else line for line in text.split("\n")
     ),
@@ -216,6 +225,41 @@ def test_an_export_that_was_saved_again_gives_the_same_state(run, importer, chan
     original, saved = run(content, name), run(SAVED_AGAIN[change](content), name + ".tsv")
     assert saved.importers == [importer]
     assert (saved.times("states"), state(saved)) == (original.times("states"), state(original))
+
+
+@pytest.mark.parametrize("importer", ["E-Trac", "Aircraft", "UKTrackExchange"])
+def test_two_exports_may_be_pasted_together(run, importer):
+    name, content = SAMPLES[importer]
+    imported = run(content + "\ufeff" + content.replace("plotter", "later"), name)
+    assert (imported.errors, len(imported.rows["states"])) == ([], 2)
+
+
+def test_a_second_link_16_log_is_not_dated_by_the_first(run):
+    assert run((LINK_1 + link_1()) * 2, LINK_NAME).errors == [(3, None, "header")]
+
+
+def test_a_lost_line_ending_loses_no_row(run):
+    assert run(ETRAC + etrac().strip() + etrac()).errors == [(2, None, "fields")]
+
+
+def test_a_row_that_was_sorted_above_the_header_is_an_error(run):
+    assert run(aircraft() + AIRCRAFT + aircraft()).errors == [(1, None, "header")]
+
+
+def test_a_column_in_another_unit_is_not_read_from_its_place(run):
+    imported = run(AIRCRAFT.replace("(ft)", "(m)") + aircraft())
+    assert (imported.errors, imported.rows) == ([(1, None, "header")], {})
+
+
+@pytest.mark.parametrize("when", ["2/5/2024,8:12:00", "02.05.24,08:12:00", "2024-05-02,8:12:00 AM"])
+def test_an_aircraft_time_may_be_spelt_as_spreadsheets_do(run, when):
+    assert run(AIRCRAFT + aircraft(when)).times("states") == ["2024-05-02 08:12:00"]
+
+
+def test_the_order_of_respelt_etrac_dates_is_proven_or_asked(run):
+    first, later = etrac("5/1/2024,4:40:00"), etrac("5/13/2024,4:40:00")
+    assert run(ETRAC + first).questions == ["date_order"]
+    assert run(ETRAC + first + later).times("states")[0] == "2024-05-01 04:40:00"
 
 
 def test_a_point_among_decimal_commas_is_an_error_not_a_thousandth(run):

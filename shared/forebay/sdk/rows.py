@@ -131,7 +131,7 @@ class Rows:
                 if column < len(cells) and (start := starts[column]) is not None:
                     trace.mark(line, start, cells[column], field, f"{shown}{unit}")
 
-    def batch(self, kind: Kind, **fields: Field) -> Batch:
+    def batch(self, kind: Kind, /, **fields: Field) -> Batch:
         """The sound rows. A field whose key starts with `_` is checked but not kept."""
         values = self.read(**fields)
         if not values["sound"].all():

@@ -3,21 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from forebay.sdk import Batch, ColumnImporter, InputFile
-from forebay.sdk.times import exact_time
+import polars as pl
+
+from forebay.sdk import Batch, ColumnImporter, Field, InputFile, cell
 from forebay.units import FOOT_M, KNOT_M_S
-from forebay_parser.importers.tracks.export_table import ExportTable, Signature
+from forebay_parser.importers.tracks.export_table import ExportTable, Signature, with_seconds
+from forebay_parser.importers.tracks.utc_stamps import utc_stamps
 
 _SIGNATURE = Signature(r"Date ?\(Uk\)", (r"Date ?\(Uk\)", r"Lat ?\(DegN\)"))
-_COLUMNS = {
-    "Date(Uk)": 0,
-    "Time(Z)": 1,
-    "Lat(DegN)": 4,
-    "Long(DegE)": 5,
-    "Altitude(ft)": 6,
-    "GndSpeed(kts)": 7,
-    "Course(deg)": 8,
-}
+_POSITION = ("Lat(DegN)", "Long(DegE)")
+_COLUMNS = ("Date(Uk)", "Time(Z)", *_POSITION, "Altitude(ft)", "GndSpeed(kts)", "Course(deg)")
 
 
 class Aircraft(ColumnImporter):
@@ -28,11 +23,11 @@ class Aircraft(ColumnImporter):
         return _SIGNATURE.line(file) is not None
 
     def read(self, file: InputFile) -> Iterator[Batch]:
-        table = ExportTable(file, _SIGNATURE)
-        table.find(_COLUMNS, position=("Lat(DegN)", "Long(DegE)"))
+        table = ExportTable(file, _SIGNATURE.line(file))
+        table.find(_COLUMNS, _POSITION)
         course = table.measure("course", "Course(deg)")
         state = {
-            "time": exact_time("%d/%m/%Y %H:%M:%S", table["Date(Uk)"], table["Time(Z)"]),
+            "time": _time(table["Date(Uk)"], table["Time(Z)"]),
             "latitude": table.number("latitude", "Lat(DegN)"),
             "longitude": table.number("longitude", "Long(DegE)"),
             "elevation_m": table.measure("altitude", "Altitude(ft)").times(FOOT_M),
@@ -40,5 +35,11 @@ class Aircraft(ColumnImporter):
             "course_deg": replace(course, value=course.value % 360),
             "speed_m_s": table.measure("speed", "GndSpeed(kts)").times(KNOT_M_S),
         }
-        for rows in table.rows_as_wide_as_header():
+        for rows in table.body():
             yield rows.batch("states", **state)
+
+
+def _time(*columns: int) -> Field:
+    time = utc_stamps(pl.concat_str(map(cell, columns), separator=" "), "dmy")
+    problem = "is not a date and time of the form DD/MM/YYYY HH:MM:SS"
+    return with_seconds(Field("time", columns, time, "time", problem))

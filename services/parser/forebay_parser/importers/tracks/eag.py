@@ -19,9 +19,12 @@ from forebay.sdk import (
     fields,
     split_words,
 )
+from forebay.sdk.rows import selected
 from forebay_parser.importers.tracks.passed_over import warn_of_passed_over
+from forebay_parser.importers.tracks.rollover import HOUR_US, Rollover
 
-_FILE_NAME = re.compile(r"([0-9]{8})[_ ]*(.*?)[._ ]*eag\.txt", re.IGNORECASE)
+_COPY = r"(?: ?\([0-9]+\)| - Copy)?"
+_FILE_NAME = re.compile(rf"([0-9]{{8}})[_ ]*(.*?)[._ ]*eag{_COPY}(?:\.txt){{1,2}}", re.IGNORECASE)
 _WIDTH = 11
 _CALLSIGN_COLUMN = 6
 _MAX_MILLISECONDS = 1e12
@@ -41,11 +44,8 @@ class Eag(ColumnImporter):
     def read(self, file: InputFile) -> Iterator[Batch]:
         week, callsign = _week_and_callsign(file)
         start = week + timedelta(seconds=float(file.setting("time_offset") or 0))
-        state = {
-            "time": _time_since(start),
-            **_position(4),
-            "heading_deg": fields.angle("heading", 9),
-        }
+        state = {**_position(4), "heading_deg": fields.angle("heading", 9)}
+        weeks = Rollover(7 * 24 * HOUR_US)
         callsigns = _Callsigns(file, callsign)
         ignored: Counter[str] = Counter()
         for lines in file.lines(memory=r"^\s*A\s"):
@@ -59,7 +59,8 @@ class Eag(ColumnImporter):
                 callsigns.add(rows.where(is_header & (count > _CALLSIGN_COLUMN)))
                 rows = rows.where(~is_debris & ~is_header)
             if rows := rows.exactly(_WIDTH, what="a state"):
-                yield rows.batch("states", platform=callsigns.field(rows), **state)
+                time = _time_since(start, rows, weeks)
+                yield rows.batch("states", time=time, platform=callsigns.field(rows), **state)
         warn_of_passed_over(file.findings, "Lines", ignored)
 
 
@@ -114,10 +115,11 @@ def _week_and_callsign(file: InputFile) -> tuple[datetime, str]:
     return sunday, match[2]
 
 
-def _time_since(start: datetime) -> Field:
-    milliseconds = fields.number("time", 0).value
+def _time_since(start: datetime, rows: Rows, weeks: Rollover) -> Field:
+    milliseconds = fields.finite(rows.text(0))
     elapsed = pl.when(milliseconds.is_between(0, _MAX_MILLISECONDS)).then(milliseconds * 1000)
-    time = pl.lit(start, TIME) + elapsed.round().cast(pl.Int64).cast(pl.Duration("us"))
+    clocks = selected(rows.frame, elapsed.round().cast(pl.Int64)).to_series()
+    time = pl.lit(start, TIME) + pl.lit(weeks.continued(clocks).cast(pl.Duration("us")))
     return Field("time", (0,), time, "time", "is not a number of milliseconds since Sunday")
 
 

@@ -1,18 +1,28 @@
 """A delimited track export: where its header is, how it is split, and which column is which."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
-from forebay.sdk import Field, FileError, InputFile, Record, Rows, fields, text_sheet
+import polars as pl
 
-_SEPARATORS = ",;\t|"
+from forebay.findings import Findings
+from forebay.sdk import Field, FileError, InputFile, Record, Rows, cell, fields, text_sheet
+from forebay.sdk.sheets import Body
+
+SEPARATORS = ",;\t|"
 _LINES_SEARCHED = 20
 # Exports begin with stray bytes, and spreadsheets add quotes.
 _BEFORE_A_TITLE = r"[^!#-~]*"
-_NOT_OF_A_TITLE = re.compile(r'[^ -~]|["#]')
+_NOT_OF_A_TITLE = re.compile(r'[^!-~]|["#_]')
+_SHORT_TITLES = {
+    **{"latitude": "lat", "longitude": "long", "lng": "long", "lon": "long", "altitude": "alt"},
+    **{"heading": "hdg", "course": "crs", "speed": "spd"},
+}
+_MAX_UNTITLED_FIELDS = 8
+_SECOND_LOG = "Another log starts here. Give it a file of its own, since its name must date it."
 
 
 class Signature(NamedTuple):
@@ -29,8 +39,7 @@ class Signature(NamedTuple):
 
     def line(self, file: InputFile) -> int | None:
         words = [re.compile(word, re.IGNORECASE) for word in self.words]
-        numbered = ((line, text) for line, text in enumerate(file.head, 1) if text.strip())
-        for rank, (line, text) in enumerate(islice(numbered, _LINES_SEARCHED)):
+        for rank, (line, text) in enumerate(first_lines(file)):
             if not rank and re.match(f"(?i){_BEFORE_A_TITLE}(?:{self.start})", text):
                 return line
             if all(word.search(text) for word in words):
@@ -41,48 +50,32 @@ class Signature(NamedTuple):
 class ExportTable:
     """The rows below a line of titles. Columns are asked for by their usual titles."""
 
-    def __init__(
-        self, file: InputFile, signature: Signature, *, titles_follow: bool = False
-    ) -> None:
-        first = signature.line(file)
-        if first is None:
+    def __init__(self, file: InputFile, header_line: int | None) -> None:
+        if header_line is None:
             raise FileError("The file does not start with this format's header.", rule="header")
-        below = file.head[first if titles_follow else first - 1 :]
-        text = next((text for text in below if any(map(str.isalnum, text))), "")
-        self._sheet = text_sheet(file, max(_SEPARATORS, key=text.count))
-        records = (record for record in self._sheet.head if record.line >= first + titles_follow)
-        self._header = next(records, Record(first, []))
+        self.separator = max(SEPARATORS, key=file.head[header_line - 1].count)
+        self._sheet = text_sheet(file, self.separator)
+        records = (record for record in self._sheet.head if record.line >= header_line)
+        self.header = next(records, Record(header_line, []))
         self._findings = file.findings
         self._columns: dict[str, int] = {}
         self._decimal_comma = False
-        self.titles = [_plain(title) for title in self._header.cells]
-        if self._sheet.head and (line := self._sheet.head[0].line) < first:
-            message = "The lines above the header were passed over."
-            self._findings.warn(message, rule="ignored", line=line)
+        self.titles = [plain_title(title) for title in self.header.cells]
+        self._check_above()
 
     def __getitem__(self, title: str) -> int:
         return self._columns[title]
 
-    def find(self, usual: Mapping[str, int], position: tuple[str, str]) -> None:
-        """Find columns by title. One that is titled otherwise is taken from its `usual` place.
+    def find(self, titles: Collection[str], position: Collection[str]) -> None:
+        """Find columns by title alone: one that is titled otherwise may have another unit.
 
-        `position` names the columns of decimal degrees, which show the file's decimal mark.
+        `position` names columns without thousands, which show the file's decimal mark.
         """
-        self._columns = {
-            title: self.titles.index(_plain(title))
-            for title in usual
-            if _plain(title) in self.titles
-        }
-        absent = [title for title in usual if title not in self._columns]
-        if absent:
+        if absent := [title for title in titles if plain_title(title) not in self.titles]:
             message = f"The header has no column {', '.join(map(repr, absent))}."
-            has_moved = any(column != usual[title] for title, column in self._columns.items())
-            if has_moved or not self._columns:
-                raise FileError(message, rule="header", line=self._header.line)
-            message += " The usual place of each was read instead."
-            self._findings.warn(message, rule="header", line=self._header.line)
-            self._columns = dict(usual)
-        records = [record for record in self._sheet.head if record.line > self._header.line]
+            raise FileError(message, rule="header", line=self.header.line)
+        self._columns = {title: self.titles.index(plain_title(title)) for title in titles}
+        records = [record for record in self._sheet.head if record.line > self.header.line]
         self._decimal_comma = any(
             "," in record.text(self[title]) for record in records for title in position
         )
@@ -94,18 +87,64 @@ class ExportTable:
         """A number that is unknown where its cell is empty."""
         return self.number(field, title).optional("")
 
-    def rows_as_wide_as_header(self) -> Iterator[Rows]:
-        body = self._sheet.body(self._header, self._header.line + 1)
-        return iter(replace(body, width=max(body.width, self._width())))
+    def body(self, least: int | None = None) -> Body:
+        """The rows, each as wide as the header unless a `least` width is given."""
+        if least is None:
+            return self._sheet.body(self.header, self.header.line + 1)
+        width = max(least, max(self._columns.values()) + 1)
+        return _Ragged(self._sheet, self.header.line + 1, width, 0)
 
-    def rows_of_at_least(self, count: int) -> Iterator[Rows]:
-        for rows in self._sheet.split(self._header.line + 1, self._findings):
-            if fitting := rows.at_least(max(count, self._width()), "a state"):
+    def _check_above(self) -> None:
+        """Sorting in a spreadsheet moves the header among the rows."""
+        above = [record for record in self._sheet.head if record.line < self.header.line]
+        for record in above:
+            numbers = sum(any(map(str.isdigit, text)) for text in record.cells)
+            if numbers > 3 and 2 * len(record.cells) > len(self.titles):
+                message = f"The row stands above the header, which is on line {self.header.line}."
+                self._findings.error(message, rule="header", line=record.line)
+        if above := [record for record in above if not record.text(0).startswith(("#", "sep="))]:
+            message = "The lines above the header were passed over."
+            self._findings.warn(message, rule="ignored", line=above[0].line)
+
+
+class _Ragged(Body):
+    """Rows of at least the width, under a header that need not end alike when it comes again."""
+
+    def _rows(self, findings: Findings) -> Iterator[Rows]:
+        header = [record for record in self.sheet.head if record.line < self.first_line][-1]
+        most = max(self.width, len(header.cells)) + _MAX_UNTITLED_FIELDS
+        for rows in self.sheet.split(self.first_line, findings):
+            if header.text(1):
+                is_header = rows.text(1).eq_missing(header.text(1))
+                if not self.header_repeats:
+                    findings.errors(rows.where(is_header).frame, pl.lit(_SECOND_LOG), rule="header")
+                rows = rows.where(~is_header)
+            if (rows.frame["cells"].list.len() > most).any():
+                is_joined = pl.col("cells").list.slice(most).list.join("").str.contains(r"\S")
+                message = pl.lit("The line has far more fields than the header. Is it two lines?")
+                findings.errors(rows.frame.filter(is_joined), message, rule="fields")
+                rows = rows.where(~is_joined)
+            if fitting := rows.at_least(self.width, "a state"):
                 yield fitting
 
-    def _width(self) -> int:
-        return max(self._columns.values()) + 1
+
+def first_lines(file: InputFile) -> Iterator[tuple[int, str]]:
+    """Those that may be the header, with their numbers."""
+    numbered = ((line, text) for line, text in enumerate(file.head, 1) if text.strip())
+    return islice(numbered, _LINES_SEARCHED)
 
 
-def _plain(title: str) -> str:
-    return _NOT_OF_A_TITLE.sub("", title).replace(" ", "").lower()
+def plain_title(title: str) -> str:
+    plain = _NOT_OF_A_TITLE.sub("", title).lower()
+    return _SHORT_TITLES.get(plain, plain)
+
+
+def with_seconds(time: Field) -> Field:
+    """For a date column and a clock column. Spreadsheets respell both, but keep the seconds."""
+    has_seconds = cell(time.columns[1]).str.contains(":[0-9]{2}:")
+    problem = pl.lit(time.problem) if isinstance(time.problem, str) else time.problem
+    return replace(
+        time,
+        value=pl.when(has_seconds).then(time.value),
+        problem=pl.when(has_seconds).then(problem).otherwise(pl.lit("has no time as HH:MM:SS")),
+    )

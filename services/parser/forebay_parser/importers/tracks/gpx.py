@@ -10,25 +10,19 @@ from typing import IO
 import polars as pl
 
 from forebay.findings import Findings
-from forebay.records import NAME, TIME
+from forebay.records import NAME
 from forebay.sdk import Batch, ColumnImporter, Field, InputFile, Rows, cell, fields
-from forebay.sdk.times import parse_stamps
 from forebay_parser.importers.tracks.gpx_points import ATTRIBUTES, Points
 from forebay_parser.importers.tracks.tally import Tally
+from forebay_parser.importers.tracks.utc_stamps import utc_stamps
 
 _GPX_ROOT = re.compile(r"(?:[\s\ufffd]|<[?!][^>]*>)*<(?:[\w.-]+:)?gpx[\s>]")
 _MAX_WAITING_BYTES = 16 << 20
 
 
-def _utc(texts: pl.Series) -> pl.Series:
-    offset = pl.duration(seconds=pl.col("offset").fill_null(0))
-    stamps = parse_stamps(texts, None)
-    return stamps.select((pl.col("clock") - offset).cast(TIME)).to_series()
-
-
 def _time() -> Field:
     has_clock = cell(0).str.contains("^[0-9]{4}-?[0-9]{2}-?[0-9]{2}[Tt ][0-9]")
-    value = pl.when(has_clock).then(cell(0).map_batches(_utc, TIME))
+    value = pl.when(has_clock).then(utc_stamps(cell(0)))
     return Field("time", (0,), value, "time", "is not a time such as 2024-05-01T12:00:00Z")
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import polars as pl
@@ -10,15 +11,15 @@ from forebay.records import TIME
 from forebay.sdk import Batch, ColumnImporter, Field, FileError, InputFile, Rows, fields
 from forebay.units import FOOT_M
 from forebay_parser.importers.tracks.export_table import ExportTable, Signature
+from forebay_parser.importers.tracks.rollover import HOUR_US, Rollover
 
 _VERSION_2 = "Xmt/Rcv"
 _FIRST_TITLE = f"PPLI|{_VERSION_2}"
 _SIGNATURE = Signature(rf"(?:{_FIRST_TITLE}).*[,;\t|]", (_FIRST_TITLE, r"\bSTN\b", "TOD|SlotTime"))
-_COLUMNS_1 = {"TOD": 1, "STN": 2, "Lat": 8, "Long": 7, "Alt": 10, "Hdg": 11, "Speed": 12}
-_COLUMNS_2 = {"SlotTime": 1, "STN": 4, "Lat": 13, "Long": 14, "Alt": 15, "Crs": 16, "Spd": 17}
+_COLUMNS_1 = ("TOD", "STN", "Lat", "Long", "Alt", "Hdg", "Speed")
+_COLUMNS_2 = ("SlotTime", "STN", "Lat", "Long", "Alt", "Crs", "Spd")
 _NAME_TIME = re.compile(r"\d\d-\d\d-\d{4}T\d\d-\d\d-\d\d", re.ASCII | re.IGNORECASE)
 _CLOCK = r"^(?:[0-9]{1,2}:[0-5][0-9]|[0-5]?[0-9]):[0-5][0-9](?:[.,][0-9]+)?$"
-_HOUR_US = 3_600_000_000
 
 
 class Link16(ColumnImporter):
@@ -30,7 +31,7 @@ class Link16(ColumnImporter):
 
     def read(self, file: InputFile) -> Iterator[Batch]:
         clock = _Clock(file)
-        table = ExportTable(file, _SIGNATURE)
+        table = ExportTable(file, _SIGNATURE.line(file))
         is_version_2 = any(title.startswith(_VERSION_2.lower()) for title in table.titles)
         columns, width = (_COLUMNS_2, 28) if is_version_2 else (_COLUMNS_1, 15)
         table.find(columns, position=("Lat", "Long"))
@@ -44,7 +45,7 @@ class Link16(ColumnImporter):
             f"{direction}_deg": fields.as_angle(table.measure(direction, angle)),
             "speed_m_s": table.measure("speed", speed).times(FOOT_M),
         }
-        for rows in table.rows_of_at_least(width):
+        for rows in replace(table.body(least=width), header_repeats=False):
             yield rows.batch("states", time=clock.field(rows, table[time]), **state)
 
 
@@ -58,6 +59,9 @@ class _Clock:
         self._midnight = pl.lit(start.replace(hour=0, minute=0, second=0), TIME)
         self._hour = start.hour
         self._previous_us = (start.minute * 60 + start.second) * 1_000_000
+        self._days = Rollover(24 * HOUR_US, start.hour * HOUR_US + self._previous_us)
+        if start.hour == 23:
+            self._inputs["name_time"] = start.time().isoformat()
 
     def field(self, rows: Rows, column: int) -> Field:
         text = pl.col(str(column))
@@ -70,10 +74,13 @@ class _Clock:
             us=pl.when(text.str.contains(_CLOCK)).then(clock.cast(pl.Int64) // 1000),
             lacks_hour=lacks_hour,
         )
-        elapsed = clocks["us"]
-        counted = (clocks["lacks_hour"] & elapsed.is_not_null()).arg_true()
+        us = clocks["us"]
+        elapsed = self._days.continued(
+            clocks.select(pl.when(~pl.col("lacks_hour")).then("us"))["us"]
+        )
+        counted = (clocks["lacks_hour"] & us.is_not_null()).arg_true()
         if counted.len():
-            elapsed = elapsed.scatter(counted, self._with_hours(elapsed.gather(counted)))
+            elapsed = elapsed.scatter(counted, self._with_hours(us.gather(counted)))
         time = self._midnight + pl.lit(elapsed.cast(pl.Duration("us")))
         problem = "is not a time of the form HH:MM:SS.f or MM:SS.f"
         return Field("time", (column,), time, "time", problem)
@@ -83,7 +90,7 @@ class _Clock:
         went_back = within_hour < within_hour.shift(1, fill_value=self._previous_us)
         hours = went_back.cum_sum().cast(pl.Int64) + self._hour
         self._hour, self._previous_us = hours[-1], within_hour[-1]
-        return hours * _HOUR_US + within_hour
+        return hours * HOUR_US + within_hour
 
 
 def _time_in_name(name: str) -> datetime:

@@ -8,9 +8,10 @@ from forebay.units import KNOT_M_S
 from forebay_parser.importers.tracks.export_table import ExportTable, Signature
 
 _FIRST_LINE = "# *UK TRACK EXCHANGE FORMAT"
-_SIGNATURE = Signature(_FIRST_LINE, (f"^\\W*{_FIRST_LINE}",))
-_COLUMNS = {"Lat": 0, "Long": 1, "DTG": 2, "UnitName": 3, "Type": 5, "Flag": 6, "Sensor": 7}
-_COLUMNS |= {"Course": 11, "Speed": 12, "Depth": 13}
+_BANNER = Signature(_FIRST_LINE, (f"^\\W*{_FIRST_LINE}",))
+_TITLES = Signature(r"\W*Lat\W+Long\W+DTG\W+UnitName", (r"\bDTG\b", "UnitName", "CaseNumber"))
+_ANY_TITLES = Signature(r"\W*Lat\b", (r"\bDTG\b",))
+_COLUMNS = ("Lat", "Long", "DTG", "UnitName", "Type", "Flag", "Sensor", "Course", "Speed", "Depth")
 
 
 class UkTrackExchange(ColumnImporter):
@@ -18,10 +19,10 @@ class UkTrackExchange(ColumnImporter):
     independent_lines = True
 
     def claims(self, file: InputFile) -> bool:
-        return _SIGNATURE.line(file) is not None
+        return bool(_BANNER.line(file) or _TITLES.line(file))
 
     def read(self, file: InputFile) -> Iterator[Batch]:
-        table = ExportTable(file, _SIGNATURE, titles_follow=True)
+        table = ExportTable(file, _ANY_TITLES.line(file))
         table.find(_COLUMNS, position=("Lat", "Long"))
         state = {
             "time": exact_time("%Y%m%dT%H%M%SZ", table["DTG"]),
@@ -35,5 +36,5 @@ class UkTrackExchange(ColumnImporter):
             "course_deg": fields.as_angle(table.measure("course", "Course")),
             "speed_m_s": table.measure("speed", "Speed").times(KNOT_M_S),
         }
-        for rows in table.rows_as_wide_as_header():
+        for rows in table.body():
             yield rows.batch("states", **state)

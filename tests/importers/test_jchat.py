@@ -93,3 +93,9 @@ def test_a_message_past_the_limit_is_refused(chat, monkeypatch):
     monkeypatch.setattr("forebay.sdk.input_file.CHUNK_CHARACTERS", 100)
     monkeypatch.setattr("forebay_parser.importers.tracks.jchat_html.MAX_LINE_CHARACTERS", 200)
     assert chat(message(text="word\n" * 100)).errors == [(8, None, "limit")]
+
+
+@pytest.mark.parametrize("late", ["22235958Z", "22190500R"])
+def test_a_message_from_the_other_side_of_midnight_starts_no_month(chat, late):
+    imported = chat(*map(message, ("23000001Z", late, "23001000Z")))
+    assert {time.month for time in imported.column("time", "comments")} == {12}

@@ -111,3 +111,8 @@ def test_lines_that_are_no_records_are_counted(report):
 def test_an_activation_across_midnight_does_not_end_before_it_starts(report, stamp, days):
     [row] = report(f"{stamp}/SEN/TAS/23:50/00:10/").rows["activations"]
     assert (row["start_time"].day, row["end_time"].day) == days
+
+
+def test_a_record_with_a_mistyped_time_is_an_error_not_passed_over(report):
+    imported = report("3l1002Z" + FIX[7:], "31 1002Z/NAR/LOST/")
+    assert imported.errors == [(2, "time", "time"), (3, "time", "time")]

@@ -122,3 +122,13 @@ def test_serial_noise_costs_only_the_sentences_that_it_damages(run):
     lines.append(rmc("120002").encode().replace(b"5030", b"50\xff0"))
     imported = run(b"\n".join(lines), "a.log")
     assert (imported.errors, len(imported.rows["states"])) == ([], 2)
+
+
+def test_checksums_of_other_equipment_ask_none_of_an_old_receiver(run):
+    result = run(sentence("SDDBT,8.1,f,2.4,M,1.3,F") + rmc()[:-4] + "\n")
+    assert result.column("line", "states") == [2]
+
+
+@pytest.mark.parametrize("log", [rmc().encode("utf-16"), rmc().replace(",", ";")])
+def test_a_log_without_any_sentence_is_rejected_not_stored_empty(run, log):
+    assert run(log, "a.nmea").errors == [(1, None, "fields")]

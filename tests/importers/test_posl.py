@@ -73,10 +73,23 @@ def test_wecdis_depth_may_be_zero_negative_in_feet_or_left_as_it_was(run):
     assert result.column("elevation_m", "states") == pytest.approx([0, 30.48, 30.48, -3])
 
 
-def test_wecdis_positions_before_the_name_are_skipped(run):
-    result = run(log("VER,1", NOON, FIX, "VNM,HERON", FIX), "a.log")
-    assert states(result, "line", "platform") == [(5, "HERON")]
-    assert "positions before the first VNM (1)" in result.warnings
+def test_wecdis_positions_before_the_name_are_that_ships(run):
+    result = run(log("VER,1", NOON, FIX, "VNM,HERON", "VNM,TERN", FIX), "a.log")
+    assert states(result, "line", "platform") == [(3, "HERON"), (6, "TERN")]
+
+
+def test_a_piece_cut_from_a_wecdis_log_is_known_by_its_messages(run):
+    result = run("0.0,N*45\n" + log(NOON, f"POS2,GPS,{PLACE}"), "a.log")
+    assert (result.importers, states(result, "line")) == (["WECDIS"], [(3,)])
+
+
+def test_commas_that_a_spreadsheet_adds_leave_no_checksum_in_a_name(run):
+    padded = "".join(f"$POSL,{message}*5C,,,\n" for message in (*WECDIS, FIX))
+    assert states(run(padded, "a.log"), "platform") == [("HERON",)]
+
+
+def test_a_message_that_lost_its_line_ending_does_not_hide_the_next(run):
+    assert run(log(NOON, f"HDG,200,T$POSL,{FIX}"), "a.log").errors == [(2, None, "fields")]
 
 
 def test_a_wecdis_log_without_a_name_keeps_its_positions_and_inherits_nothing(run):

@@ -132,5 +132,8 @@ def test_ignored_annotations_are_counted_in_one_warning(run):
     )
 
 
-def test_comments_in_a_dsf_file_are_not_passed_over_in_silence(run):
-    assert ";NARRATIVE (1)" in run(";NARRATIVE: 240501 120000 HERON hello", "a.dsf").warnings
+@pytest.mark.parametrize("name", ["a.dsf", "a.rep.txt"])
+def test_nothing_is_lost_under_another_suffix(run, name):
+    imported = run(f";; Day 1\n{STATE}\n;NARRATIVE: 240501 120000 HERON hello", name)
+    assert (imported.column("line", "states"), imported.warnings) == ([2], "")
+    assert imported.column("text", "comments") == ["hello"]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from datetime import MAXYEAR, UTC, datetime
+from datetime import MAXYEAR, UTC, datetime, timedelta
 
 import polars as pl
 
@@ -21,6 +21,7 @@ _HOURS_EAST = {
     **{letter: -hours for hours, letter in enumerate("NOPQRSTUVWXY", 1)},
 }
 _FIRST_YEAR = 1990
+_OUT_OF_ORDER = timedelta(hours=1)
 _PIECE_OF = {"time": "time", "platform": "sender", "text": "content"}
 
 
@@ -46,7 +47,7 @@ class _Log:
         self._findings = file.findings
         #: Counted from January of the year 0.
         self._months: int | None = None
-        self._day = 0
+        self._day, self._since = 0, timedelta()
 
     def comments(self, messages: pl.DataFrame, tokens: HtmlTokens) -> pl.DataFrame:
         sender = pl.col("sender").str.normalize("NFC").str.strip_chars().str.head(4)
@@ -84,15 +85,20 @@ class _Log:
         if not (days := stamps["day"].drop_nulls()).len():
             return days.cast(TIME).clear(stamps.height)
 
-        is_next_month = day < day.forward_fill().shift().fill_null(self._day)
-        stamps = stamps.with_columns(
-            months=is_next_month.cum_sum().cast(pl.Int64) + (self._months or self._first_month())
-        )
-        self._months, self._day = stamps["months"].drop_nulls()[-1], days[-1]
-        year, month = months // 12, months % 12 + 1
-        first = pl.date(year, month, 1)
         hours = digits(3) - pl.col("sound").str.slice(9, 1).replace_strict(_HOURS_EAST)
         since = pl.duration(days=day - 1, hours=hours, minutes=digits(5), seconds=digits(7))
+        # Around midnight, senders' clocks and zones differ in the day.
+        is_next_month = (day < day.forward_fill().shift().fill_null(self._day)) & (
+            since + _OUT_OF_ORDER < since.forward_fill().shift().fill_null(self._since)
+        )
+        stamps = stamps.with_columns(
+            months=is_next_month.cum_sum().cast(pl.Int64) + (self._months or self._first_month()),
+            since=since,
+        )
+        self._months, self._day = stamps["months"].drop_nulls()[-1], days[-1]
+        self._since = stamps["since"].drop_nulls()[-1]
+        year, month = months // 12, months % 12 + 1
+        first = pl.date(year, month, 1)
         exists = (day <= first.dt.days_in_month()) & (year <= MAXYEAR)
         stamps = stamps.with_columns(time=pl.when(exists).then(first.cast(TIME) + since))
         # A month that only stands in for the answer proves nothing against the file.

@@ -16,7 +16,10 @@ from forebay_parser.importers.tracks.passed_over import warn_of_passed_over
 
 _UNIT = "(?i)^[\\s\ufffd]*UNIT\\s*/"
 # Looser than a sound time, so that a record with a faulty one is an error and not passed over.
-_TIMED = r"^\s*[0-9]{4}\w{0,4}\s*(?:/|$)"
+_TIMED = (
+    r"^\s*[0-9]{4}\w{0,4}\s*(?:/|$)"
+    rf"|^[^/0-9]*[0-9][^/]*/\s*(?:{'|'.join(KINDS)}|[0-9]{{4}}\.[0-9]+[NS])\s*/"
+)
 _SECTION = r"(?i)^\s*$|^[/ \t]*(?:POS|TACT)[/ \t]*$"
 _LINE, _TEXT, _CODE, _IS_UNIT = pl.col("line"), pl.col("text"), pl.col("code"), pl.col("is_unit")
 

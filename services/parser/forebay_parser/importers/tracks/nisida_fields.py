@@ -105,7 +105,7 @@ class Records:
         self, column: int, field: str, factor: float, unit: str, *, required: bool = False
     ) -> pl.Expr:
         def scaled(text: pl.Expr) -> pl.Expr:
-            return _times(_number(text), factor)
+            return _number(text) * factor
 
         return self.read(column, field, scaled, "number", "a number", required=required, unit=unit)
 
@@ -152,9 +152,7 @@ class Records:
             # polars would multiply by a rounded sixtieth if the divisor were no column.
             sixty = pl.when(is_packed).then(60.0)
             size = text.str.head(len(digits)).cast(pl.Float64, strict=False) + minutes / sixty
-            signed = _times(
-                size, pl.when(text.str.contains(f"(?i){sides[0]}$")).then(1).otherwise(-1)
-            )
+            signed = size * pl.when(text.str.contains(f"(?i){sides[0]}$")).then(1).otherwise(-1)
             return pl.when(is_packed & (minutes <= 60) & (size <= limit)).then(signed)
 
         expected = f"a {field} of the form {digits}MM.MM, then {' or '.join(sides)}"
@@ -173,11 +171,6 @@ def _start(column: int) -> pl.Expr:
 
 def _number(text: pl.Expr) -> pl.Expr:
     return pl.when(text.str.contains(_NUMBER)).then(text.cast(pl.Float64, strict=False))
-
-
-def _times(size: pl.Expr, factor: pl.Expr | float) -> pl.Expr:
-    """Never minus zero."""
-    return pl.when(size == 0).then(0.0).otherwise(size * factor)
 
 
 def _less_last_slash(text: pl.Expr) -> pl.Expr:

@@ -182,5 +182,5 @@ def _geodesic_ends(legs: pl.DataFrame) -> pl.DataFrame:
 def _with_wkt(points: pl.DataFrame) -> pl.DataFrame:
     points = points.drop_nulls("latitude")
     places = points.select("longitude", "latitude").iter_rows()
-    texts = [f"POINT ({longitude:.9f} {latitude:.9f})" for longitude, latitude in places]
+    texts = [f"POINT ({longitude:z.9f} {latitude:z.9f})" for longitude, latitude in places]
     return points.with_columns(wkt=pl.Series(texts, dtype=pl.String))

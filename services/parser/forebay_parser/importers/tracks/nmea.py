@@ -16,6 +16,7 @@ from forebay_parser.importers.tracks.posl_messages import is_posl
 
 _Chunk = tuple[Sentences, list[pl.DataFrame]]
 
+_CHECKED = re.compile(f"{FIX_SENTENCE}[^*$]*{CHECKSUM}")
 _DAY = 86_400_000_000
 _EARLY_LINES = 1000
 _CLOCK, _TIME = pl.col("clock"), pl.col("time")
@@ -72,13 +73,13 @@ class Nmea(ColumnImporter):
         # A table may quote a sentence in a cell, so only a log may have a stamp before it.
         pattern = f"^[ \t\ufffd]*{FIX_SENTENCE}"
         if file.suffix in (".log", ".txt"):
-            pattern += f"|{FIX_SENTENCE}[^*$]*{CHECKSUM}[ \t]*$"
+            pattern += f"|{_CHECKED.pattern}[ \t]*$"
         early = "\n".join(file.head[:_EARLY_LINES])
         return file.suffix in (".nmea", ".nma") or bool(re.search(pattern, early, re.MULTILINE))
 
     def read(self, file: InputFile) -> Iterator[Batch]:
         # Early talkers sent none. Elsewhere a missing checksum means a missing end.
-        has_checksums = any(re.search(CHECKSUM, line) for line in file.head)
+        has_checksums = any(map(_CHECKED.search, file.head))
 
         def read_chunk(lines: pl.DataFrame, findings: Findings) -> _Chunk:
             sentences = Sentences(lines, findings, has_checksums=has_checksums)
@@ -99,7 +100,7 @@ class Nmea(ColumnImporter):
         if unfinished:
             yield from calendar.dated(_fixes(unfinished[0].with_columns(run=0)))
         yield from calendar.dated_by_setting(file)
-        unused.warn()
+        unused.report()
 
 
 def _usable(sentences: Sentences) -> Iterator[pl.DataFrame]:

@@ -4,6 +4,7 @@ import polars as pl
 
 from forebay.findings import Findings
 from forebay.sdk import Rows
+from forebay.sdk.input_file import ENCODING_REMEDY
 from forebay.sdk.rows import selected
 from forebay_parser.importers.tracks.tally import Tally
 
@@ -11,6 +12,7 @@ from forebay_parser.importers.tracks.tally import Tally
 FIX_SENTENCE = r"\$[A-OQ-Z][A-Z0-9](?:RMC|GGA),"
 CHECKSUM = r"\*[0-9A-Fa-f]{2}"
 
+_ANY_SENTENCE = "[$!][A-Z0-9]{4,},"
 _TEXT = pl.col("text")
 _KIND, _BODY = pl.col("kind"), pl.col("body")
 # With fewer fields a sentence without a checksum was cut short.
@@ -24,6 +26,8 @@ class Sentences:
     def __init__(self, lines: pl.DataFrame, findings: Findings, *, has_checksums: bool) -> None:
         found = _one_a_row(lines)
         is_fix = found["text"].str.contains(f"^{FIX_SENTENCE}")
+        self.has_text = bool(found.height)
+        self.has_any = is_fix.any() or found["text"].str.contains(_ANY_SENTENCE).any()
         #: How many of each kind are not used.
         self.passed = dict(_kinds(found["text"].filter(~is_fix).str.head(6)).iter_rows())
         parts = _TEXT.str.splitn("*", 3).struct
@@ -63,8 +67,11 @@ class Unused:
         self._passed = Tally("Sentences")
         self._damaged_count = 0
         self._damaged_lines: list[int] = []
+        self._has_text = self._has_sentence = False
 
     def add(self, sentences: Sentences) -> None:
+        self._has_text |= sentences.has_text
+        self._has_sentence |= sentences.has_any
         for kind, count in sentences.passed.items():
             self._passed.add(kind, count)
         self._damaged_count += sentences.damaged.len()
@@ -72,7 +79,10 @@ class Unused:
             sentences.damaged.head(_MAX_LINES_NAMED - len(self._damaged_lines))
         )
 
-    def warn(self) -> None:
+    def report(self) -> None:
+        if self._has_text and not self._has_sentence:
+            message = f"No line is an NMEA sentence, such as $GPRMC,120000,A,... {ENCODING_REMEDY}"
+            self._findings.error(message, rule="fields", line=1)
         if self._damaged_count:
             lines = ", ".join(map(str, self._damaged_lines))
             more = " and others" if self._damaged_count > len(self._damaged_lines) else ""

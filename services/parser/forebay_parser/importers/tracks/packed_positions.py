@@ -25,7 +25,7 @@ def _packed(field: str, column: int, limit: int, sides: str, is_unknown: pl.Expr
     return Field(
         field,
         (column, column + 1),
-        pl.when(is_sound).then(degrees * sign + 0.0),
+        pl.when(is_sound).then(degrees * sign),
         "position",
         f"is not a {field}: {'D' * digits}MM.mm up to {limit} degrees, then {' or '.join(sides)}",
         missing=is_unknown,

@@ -1,6 +1,8 @@
 """What the two `$POSL` formats share: their messages, and the values remembered between them."""
 
+import re
 from collections.abc import Iterator
+from itertools import islice
 
 import polars as pl
 
@@ -16,25 +18,39 @@ HEADING = fields.angle("heading", 2).optional("")
 POSITION = {"sensor": fields.name("sensor", 2).optional(""), **packed_position(3)}
 
 _LINES_THAT_TELL_WECDIS = 100
-_CHECKSUM = r"\*[0-9A-Za-z]{0,3}\s*$"
+_ROW_OF_WECDIS = re.compile(r"\$POSL,(?:CPOS|POS[0-9]|CONTACT|TMA),")
+# A spreadsheet fills short lines up with commas.
+_CHECKSUM = r"\*[0-9A-Za-z]{0,3}[\s,]*$"
 _CELL_AND_COMMA = r'(?: *"[^"]*" *|[^,]*),'
 _MAX_KIND_LENGTH = 20
 
 
 def is_posl(file: InputFile) -> bool:
-    first = next((line for line in file.head if line.strip(" \t\ufffd")), "")
-    if file.suffix in (".log", ".txt"):
-        return "$POSL" in first
-    return first.lstrip(' \t"\ufffd').startswith("$POSL")
+    first, second, *_ = [
+        *islice((line for line in file.head if line.strip(" \t\ufffd")), 2),
+        "",
+        "",
+    ]
+    if file.suffix in (".log", ".txt") and "$POSL" in first:
+        return True
+    # A capture may begin in the middle of a line.
+    return any(line.lstrip(' \t"\ufffd').startswith("$POSL") for line in (first, second))
 
 
 def is_wecdis(file: InputFile) -> bool:
     early = file.head[:_LINES_THAT_TELL_WECDIS]
-    return is_posl(file) and any(",VER," in line or ",CHART," in line for line in early)
+    return is_posl(file) and (
+        any(",VER," in line or ",CHART," in line for line in early)
+        # A piece cut from a log lacks its opening lines.
+        or any(map(_ROW_OF_WECDIS.search, file.head))
+    )
 
 
 def messages_by_type(lines: pl.DataFrame, findings: Findings) -> Iterator[tuple[str, Rows]]:
     """The messages of each type in turn, without their checksums. Blank lines are left out."""
+    is_joined = lines["text"].str.count_matches("$POSL,", literal=True) > 1
+    message = pl.lit("The line has several messages. Put each on a line of its own.")
+    findings.errors(lines.filter(is_joined), message, rule="fields")
     text = pl.col("text").str.replace(_CHECKSUM, "")
     cells = text.str.split(",")
     if lines["text"].str.contains('"', literal=True).any():

@@ -1,5 +1,6 @@
 """Debrief's Replay files (REP and DSF): states, sensor contacts and narrative comments."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 
@@ -23,6 +24,11 @@ from forebay_parser.importers.tracks.passed_over import warn_of_passed_over
 _TEXT = pl.col("text")
 _CONTACT_TAGS = (";SENSOR:", ";SENSOR2:")
 _COMMENT_TAGS = (";NARRATIVE:", ";NARRATIVE2:")
+_STAMP = r"[0-9]{6,8}\s+[0-9]{6}[.0-9]*\s"
+_RECORD = re.compile(
+    rf";(?:SENSOR|NARRATIVE)2?:\s+{_STAMP}"
+    rf'|\s*{_STAMP}\s*(?:"[^"]*"|\S+)\s+\S+(?:\s+[.0-9]+){{3}}\s+[NS](?:\s+[.0-9]+){{3}}\s+[EW]\s'
+)
 
 _STATE = {
     "time": compact_time(0, 1),
@@ -45,16 +51,20 @@ def _name_or_null(field: str, column: int) -> Field:
 _ANNOTATION = {"time": compact_time(1, 2), "platform": _name_or_null("platform", 3)}
 
 
-class RepStates(ColumnImporter):
-    name = "REP"
+class _Rep(ColumnImporter):
     validation = "enhanced"
     independent_lines = True
 
     def claims(self, file: InputFile) -> bool:
-        return file.suffix in (".rep", ".dsf")
+        # Editors and mail programs add `.txt`.
+        return file.suffix in (".rep", ".dsf") or any(map(_RECORD.match, file.head[:20]))
+
+
+class RepStates(_Rep):
+    name = "REP"
 
     def read(self, file: InputFile) -> Iterator[Batch]:
-        is_read = _starts_with(_CONTACT_TAGS + (_COMMENT_TAGS if file.suffix == ".rep" else ()))
+        is_read = _starts_with(_CONTACT_TAGS + _COMMENT_TAGS)
 
         def states(lines: pl.DataFrame, findings: Findings) -> tuple[list[Batch], Counter[str]]:
             passed: Counter[str] = Counter()
@@ -73,13 +83,8 @@ class RepStates(ColumnImporter):
         warn_of_passed_over(file.findings, "Annotation lines", ignored)
 
 
-class RepContacts(ColumnImporter):
+class RepContacts(_Rep):
     name = "REP contacts"
-    validation = "enhanced"
-    independent_lines = True
-
-    def claims(self, file: InputFile) -> bool:
-        return file.suffix in (".rep", ".dsf")
 
     def read(self, file: InputFile) -> Iterator[Batch]:
         if file.may_contain(";SENSOR"):
@@ -97,13 +102,11 @@ class RepContacts(ColumnImporter):
                     yield rows.batch("contacts", **contact)
 
 
-class RepComments(ColumnImporter):
+class RepComments(_Rep):
     name = "REP comments"
-    validation = "enhanced"
-    independent_lines = True
 
     def claims(self, file: InputFile) -> bool:
-        return file.suffix == ".rep"
+        return super().claims(file) and (file.suffix != ".dsf" or file.may_contain(";NARRATIVE"))
 
     def read(self, file: InputFile) -> Iterator[Batch]:
         if file.may_contain(";NARRATIVE"):

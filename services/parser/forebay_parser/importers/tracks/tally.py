@@ -2,8 +2,6 @@
 
 from collections import Counter
 
-import polars as pl
-
 from forebay.findings import Findings
 from forebay_parser.importers.tracks.passed_over import warn_of_passed_over
 
@@ -20,11 +18,6 @@ class Tally:
         if count:
             has_room = kind in self._counts or len(self._counts) < MAX_KINDS_COUNTED
             self._counts[kind if has_room else "further kinds"] += count
-
-    def add_each(self, kinds: pl.Series) -> None:
-        counts = kinds.to_frame("kind").group_by("kind", maintain_order=True).len()
-        for kind, count in counts.iter_rows():
-            self.add(kind, count)
 
     def warn(self, findings: Findings) -> None:
         # Sorted, so that equal counts are listed alike wherever chunks end.

@@ -7,6 +7,8 @@ from functools import cached_property
 
 import polars as pl
 
+from forebay.findings import Findings
+from forebay.records import NAME
 from forebay.sdk import Batch, ColumnImporter, Field, InputFile, Rows, cell, compact_time, fields
 from forebay.units import FOOT_M, KNOT_M_S
 from forebay_parser.importers.tracks.packed_positions import packed_position
@@ -161,19 +163,20 @@ class _Log:
 
     def _states(self, positions: list[pl.DataFrame]) -> Iterator[Batch]:
         states = self._in_order_with(positions, "time", "platform", "elevation_m")
-        states = having(states, "time", "DZA", self.passed)
-        if states["platform"].has_nulls() and self._names_its_ship:
-            states = having(states, "platform", "VNM", self.passed)
-        return as_batch("states", states)
+        return as_batch("states", having(states, "time", "DZA", self.passed))
 
     def _in_order_with(self, parts: list[pl.DataFrame], *remembered: str) -> pl.DataFrame:
         rows = pl.concat(parts, how="diagonal").sort("line")
-        return rows.with_columns(self._memory.recall(name, rows).alias(name) for name in remembered)
+        rows = rows.with_columns(self._memory.recall(name, rows).alias(name) for name in remembered)
+        if rows["platform"].has_nulls() and self._first_ship:
+            return rows.with_columns(pl.col("platform").cast(NAME).fill_null(self._first_ship))
+        return rows
 
     @cached_property
-    def _names_its_ship(self) -> bool:
-        """A log that never does keeps its positions, and the settings name the ship."""
-        if self._file.findings.trace:
-            return False
-        chunks = self._file.lines()
-        return any(lines["text"].str.contains(_SHIP_NAMED).any() for lines in chunks)
+    def _first_ship(self) -> str | None:
+        """The lines above the first name are that ship's too. Without one, a setting names it."""
+        for lines in () if self._file.findings.trace else self._file.lines():
+            naming = lines.filter(pl.col("text").str.contains(_SHIP_NAMED)).head(1)
+            for kind, rows in messages_by_type(naming, Findings()):
+                return next(iter(read_message(rows, kind, **_SETTERS["VNM"])["platform"]), None)
+        return None

@@ -173,6 +173,7 @@ async def test_other_web_sites_cannot_use_a_visitors_browser(tmp_path, token):
             ({"Origin": "http://127.0.0.1:8000"}, 200, 404),
             ({"Sec-Fetch-Site": "same-origin", "Origin": "https://proxy.example"}, 200, 404),
             ({"Host": "rebound.example", **bearing(OWNER)}, *((200, 404) if token else (403, 403))),
+            ({"X-Forwarded-For": "192.0.2.1"}, *((200, 404) if token else (403, 403))),
         ]:
             read = await client.get("/jobs", headers=headers)
             written = await client.post("/jobs/1/answers", json={"answers": {}}, headers=headers)

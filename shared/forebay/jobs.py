@@ -4,7 +4,9 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Annotated, Any, Literal, get_args
 
-from pydantic import BaseModel, BeforeValidator, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
+
+from forebay.fetching.secrets import concealed
 
 Kind = Literal[
     "states",
@@ -176,7 +178,9 @@ class Job(Remarks):
     counts: dict[Kind, int] = Field(description="The rows stored of each kind.")
     values: Values | None = Field(description="Null while any are hidden from the caller.")
     tables: dict[str, int]
-    settings: dict[str, str] = Field(description="Settings and answers given for this job alone.")
+    settings: Annotated[dict[str, str], AfterValidator(concealed)] = Field(
+        description="Settings and answers given for this job alone."
+    )
     privacy: str | None = Field(description="Set once it is committed.")
     validation_skipped: bool
     dry_run: bool

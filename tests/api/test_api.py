@@ -188,3 +188,11 @@ async def test_malformed_requests_are_no_server_errors(idle):
         assert (await client.post("/files", files=two)).status_code == 400
         assert (await client.post("/files", files={"upload": b"a"})).status_code == 422
         assert (await client.post("/jobs/x/answers", content=b"\xff")).status_code == 422
+
+
+async def test_a_property_that_is_named_like_a_credential_is_not_shown(forebay, client):
+    given = {"property.api_key": "hunter2", "property.station": "weir"}
+    job = await forebay.retry(await forebay.ingest("a.csv", gauge((0, 1)), **given), **given)
+    for path in ("/jobs", "/changes", f"/jobs/{job.id}/report"):
+        text = (await client.get(path)).text
+        assert ("property.station" in text, "hunter2" in text) == (True, False), path

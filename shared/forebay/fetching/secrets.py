@@ -2,8 +2,8 @@
 
 import base64
 import re
-from collections.abc import Iterable
-from typing import Self
+from collections.abc import Iterable, Mapping
+from typing import Any, Self
 from urllib.parse import quote, quote_plus, unquote, unquote_plus
 
 from pydantic import BaseModel, Field
@@ -14,6 +14,14 @@ _LOGIN = re.compile(r"://([^/:@]*):?(.*)@")
 _PARAMETER = re.compile(r"[?&]([^=&#]*)=([^&#]*)")
 SECRET_NAME = re.compile("pass|pwd|key|token|secret|sig|auth|cred", re.IGNORECASE)
 _SHORTEST_TOKEN = 12
+
+
+def concealed(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """For showing: without the values of properties that are named like a credential."""
+    return {
+        key: HIDDEN if key.startswith("property.") and SECRET_NAME.search(key) else value
+        for key, value in settings.items()
+    }
 
 
 class Secrets(BaseModel):

@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import BaseModel, Field, Json
 
 from forebay.clearance import UNLIMITED, Clearance
+from forebay.fetching.secrets import concealed
 from forebay.jobs import printable
 from forebay.ledger.claims import stored
 from forebay.ledger.entry import StoredTime
@@ -51,6 +52,10 @@ async def record_change(
     details: Mapping[str, object],
     job_id: str | None = None,
 ) -> None:
+    details = {
+        key: concealed(value) if isinstance(value, Mapping) else value
+        for key, value in concealed(details).items()
+    }
     await transaction.execute(
         "INSERT INTO changes (time, who, action, subject, job_id, details)"
         " VALUES (clock_timestamp(), $1, $2, $3, $4, $5)",

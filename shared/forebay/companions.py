@@ -22,8 +22,10 @@ Declared = Mapping[str, Collection[str]]
 BUILT_IN: Declared = {
     "*.xml": [".bin"],
     **{pattern: [".prj"] for pattern in ("*.asc", "*.agr", "*.grd", "*.txt")},
-    **{pattern: ["-wal", "-shm"] for pattern in ("*.db", "*.db3", "*.sqlite", "*.sqlite3")},
 }
+#: A SQLite file may be called anything, so these follow any name. They are no rule of a pattern,
+#: as those cost more for each file of a scan.
+LOGS = ("-wal", "-shm")
 
 
 def companion_name(file: str, wanted: str) -> str:
@@ -50,6 +52,11 @@ class CompanionRules:
     def wanted_by(self, name: str) -> list[str]:
         """The names, in lower case, that the file's companions would have."""
         name = uncompressed(name.lower())
+        return [*self.declared_for(name), *(name + end for end in LOGS)]
+
+    def declared_for(self, name: str) -> list[str]:
+        """As `wanted_by`, without the logs."""
+        name = uncompressed(name.lower())
         if not self._may_have_any(name):
             return []
         rules = (wanted for pattern, wanted in self._rules if fnmatch.fnmatchcase(name, pattern))
@@ -58,6 +65,8 @@ class CompanionRules:
     def owners_of(self, name: str) -> list[str]:
         """The patterns of files that this one could be a companion of."""
         name = name.lower()
+        if name.endswith(LOGS):
+            return ["SQLite"]
         return [
             pattern
             for pattern, wanted in self._rules

@@ -7,7 +7,8 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from forebay.companions import CompanionRules
+from forebay.archives.names import uncompressed
+from forebay.companions import LOGS, CompanionRules
 from forebay_watcher.scan import Listed
 
 
@@ -42,7 +43,8 @@ class Glance:
         if not self._whole.isdisjoint((path, *path.parents)):
             return os.scandir(directory)
         names = self._names[path] - {""}
-        if wanted := {one for name in names for one in self._rules.wanted_by(name)}:
+        names |= {uncompressed(name) + end for name in names for end in LOGS}
+        if wanted := {one for name in names for one in self._rules.declared_for(name)}:
             # Their case may differ, so they cannot be asked for by name.
             return [
                 one for one in os.scandir(path) if one.name in names or one.name.lower() in wanted

@@ -10,11 +10,12 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import BinaryIO
 
-from forebay.databases import kind_of, open_file
+from forebay.databases import kind_of
 from forebay.databases.reader import DatabaseReader
 from forebay.errors import FileError
 from forebay.processes import whereabouts
 from forebay.records import Batch
+from forebay.sdk.database_file import database_in
 from forebay.sdk.handler.content_handler import ContentHandler
 from forebay.sdk.handler.conversion import Conversion
 from forebay.sdk.handler.server import Server
@@ -122,7 +123,7 @@ class DatabaseParser(Parser):
         if not is_named or not kind_of(file.path):
             return False
         try:
-            with open_file(file.path) as database:
+            with database_in(file) as database:
                 present = {table.lower() for table in database.tables()}
         except FileError:
             # A broken database is better rejected with its fault than left unmatched.
@@ -133,7 +134,7 @@ class DatabaseParser(Parser):
     def parse(self, database: DatabaseReader, handler: ContentHandler) -> None: ...
 
     def _report(self, file: InputFile, handler: ContentHandler) -> None:
-        with open_file(file.path) as database:
+        with database_in(file) as database:
             self.parse(database, handler)
 
 

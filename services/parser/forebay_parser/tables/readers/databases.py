@@ -1,14 +1,11 @@
 """SQLite, Access and Firebird files: every table."""
 
-import contextlib
-import shutil
-import tempfile
 from collections.abc import Iterator
-from pathlib import Path
 
-from forebay.databases import kind_of, open_file
+from forebay.databases import kind_of
 from forebay.databases.reader import DatabaseReader, Row
 from forebay.sdk import InputFile
+from forebay.sdk.database_file import database_in
 from forebay_parser.tables.readers.typed_cells import (
     Cells,
     Chunk,
@@ -27,7 +24,7 @@ def claims(file: InputFile) -> bool:
 
 
 def read(file: InputFile, options_of: OptionsOf, on_bad_rows: OnBadRows) -> Iterator[RawTable]:
-    with _opened(file) as database:
+    with database_in(file) as database:
         names = database.stored_tables()
         if others := [repr(name) for name in database.tables() if name not in names]:
             message = f"Views and virtual tables are not loaded: {', '.join(others)}."
@@ -35,21 +32,6 @@ def read(file: InputFile, options_of: OptionsOf, on_bad_rows: OnBadRows) -> Iter
         for done, name in enumerate(names):
             file.on_progress(done / len(names))
             yield _table(database, name)
-
-
-@contextlib.contextmanager
-def _opened(file: InputFile) -> Iterator[DatabaseReader]:
-    """SQLite's latest rows may be in its log, which it reads only from beside the file."""
-    # Only an index of the log, which SQLite makes again.
-    file.companion("-shm", required=False)
-    log = file.companion("-wal", required=False)
-    with contextlib.ExitStack() as stack:
-        path = file.path
-        if log and log.stat().st_size:
-            path = Path(stack.enter_context(tempfile.TemporaryDirectory()), "db")
-            shutil.copyfile(file.path, path)
-            shutil.copyfile(log, f"{path}-wal")
-        yield stack.enter_context(open_file(path, live=path != file.path))
 
 
 def _table(database: DatabaseReader, name: str) -> RawTable:

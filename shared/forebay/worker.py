@@ -43,6 +43,10 @@ class ImporterCrashError(Exception):
     """An importer raised, hung or died. The message says where."""
 
 
+class UnreadableError(ImporterCrashError):
+    """Native code crashed or outgrew its process, and no plug-in was running."""
+
+
 class Stage(ABC):
     waiting: Status
     working: Status

@@ -121,5 +121,5 @@ def test_a_workbook_that_is_cut_short_is_a_fault(saved):
 
 def test_a_missing_library_is_named_with_its_install_command(saved, monkeypatch):
     monkeypatch.setitem(sys.modules, "python_calamine", None)
-    with pytest.raises(SetupError, match="pip install .python-calamine"):
+    with pytest.raises(SetupError, match=r"pip install .python-calamine"):
         load(excel, saved(s=TABLE))

@@ -39,5 +39,5 @@ def test_a_file_that_is_cut_short_is_a_fault(tmp_path, kept):
 
 def test_a_missing_library_is_named_with_its_install_command(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "fstio", None)
-    with pytest.raises(SetupError, match="pip install .fstio"):
+    with pytest.raises(SetupError, match=r"pip install .fstio"):
         load(fst, unpacked(FST, tmp_path))

@@ -116,5 +116,5 @@ def test_text_in_another_encoding_needs_the_setting(saved):
 def test_a_missing_library_is_named_with_its_install_command(saved, monkeypatch):
     path = saved("sav", CELLS)
     monkeypatch.setitem(sys.modules, "pyreadstat", None)
-    with pytest.raises(SetupError, match="pip install .pyreadstat"):
+    with pytest.raises(SetupError, match=r"pip install .pyreadstat"):
         load(statistics, path)

@@ -11,14 +11,14 @@ from forebay.companions import AWAITED
 from forebay.errors import OutageError
 from forebay.formats.setting import kept_formats
 from forebay.jobs import Remarks, Status
-from forebay.ledger.claims import hand_on, note_progress
+from forebay.ledger.claims import hand_on, note_progress, one_error
 from forebay.ledger.entry import Entry
 from forebay.ledger.resume import settings_for
 from forebay.manifest import Manifest
 from forebay.privacies import Privacies
 from forebay.processes.pool import Pool, Result
 from forebay.runtime import Runtime, through_outages
-from forebay.worker import Stage, serve
+from forebay.worker import Stage, UnreadableError, serve
 from forebay_parser.archives import opening
 from forebay_parser.archives.request import Unpacked, UnpackRequest
 from forebay_parser.companion_remarks import with_companion_remarks
@@ -66,7 +66,14 @@ class Parser(Stage):
                     unpack = partial(self._unpack, entry)
                     return await opening.open_archive(self.runtime, entry, request, unpack)
             parse = partial(self._pool.call, "parse", request, Parsed)
-            parsed = await self._with_progress(entry, parse)
+            try:
+                parsed = await self._with_progress(entry, parse)
+            except UnreadableError as crash:
+                # One that comes again, in a new process, is the file's doing.
+                if not entry.failures:
+                    raise
+                remarks = one_error("unreadable", str(crash))
+                return await hand_on(self.runtime.db, entry, Status.REJECTED, remarks=remarks)
             remarks = parsed.remarks
             if (remarks.errors or entry.companions) and not parsed.manifest.release:
                 remarks = await asyncio.to_thread(with_companion_remarks, entry, request, parsed)

@@ -10,6 +10,8 @@ from pathlib import Path
 from forebay.databases.reader import DatabaseReader, Result, Row, faults
 
 BUSY_SECONDS = 30
+#: SQLite's message may quote bytes of a damaged schema that are not text.
+_DAMAGE = (sqlite3.Error, UnicodeDecodeError)
 
 
 class SqliteReader(DatabaseReader):
@@ -34,12 +36,12 @@ class SqliteReader(DatabaseReader):
         return {name for (name,) in self.query(sql, table)}
 
     def query(self, sql: str, *values: object) -> Result:
-        with faults(self.kind, sqlite3.Error):
+        with faults(self.kind, *_DAMAGE):
             cursor = self._connection.execute(sql, [storable(value) for value in values])
         return Result([column[0] for column in cursor.description or ()], self._rows(cursor))
 
     def _rows(self, cursor: sqlite3.Cursor) -> Iterator[Row]:
-        with faults(self.kind, sqlite3.Error):
+        with faults(self.kind, *_DAMAGE):
             # Not `yield from`, which would close the cursor, perhaps after its connection.
             for row in cursor:  # noqa: UP028
                 yield row

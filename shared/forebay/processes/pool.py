@@ -14,14 +14,16 @@ from forebay.errors import SetupError
 from forebay.processes.memory import outgrown
 from forebay.processes.messages import Call, Reply
 from forebay.processes.spawning import Child, new_child
-from forebay.processes.whereabouts import last_words
-from forebay.worker import ImporterCrashError
+from forebay.processes.whereabouts import last_words, was_in_plugin
+from forebay.worker import ImporterCrashError, UnreadableError
 
 MAX_REPLY_BYTES = 256 << 20
 LAST_WORDS_SECONDS = 1
 #: A new process's imports are no stall of the importer's.
 START_SECONDS = 120
 EXIT_POLL_SECONDS = 0.002
+#: A process brings these on itself.
+_FAULTS = (signal.SIGSEGV, signal.SIGBUS, signal.SIGABRT, signal.SIGFPE, signal.SIGTRAP)
 
 Result = TypeVar("Result", bound=BaseModel)
 
@@ -130,12 +132,16 @@ class Pool:
                 raise ImporterCrashError(message) from None
             if not line.endswith(b"\n"):
                 code = await worker.exit_code()
+                is_ours = worker.has_started and not was_in_plugin(whereabouts)
+                crash = UnreadableError if is_ours else ImporterCrashError
                 if is_outgrown():
                     growth = f"took over {self._max_bytes:,} bytes of memory"
                     message = f"{last_words(whereabouts, growth)}. The limit is max_worker_bytes."
-                    raise ImporterCrashError(message)
+                    raise crash(message)
                 how = f"was killed by signal {-code}" if code < 0 else f"exited with code {code}"
                 hint = " Memory may have run out." if code == -signal.SIGKILL else ""
+                if -code in _FAULTS and is_ours:
+                    raise crash(f"The file is probably damaged: the library that read it {how}.")
                 raise ImporterCrashError(f"{last_words(whereabouts, how)}.{hint}")
             reply, worker.has_started = Reply.model_validate_json(line), True
             if reply.result is not None or reply.crash:

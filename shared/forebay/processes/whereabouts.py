@@ -87,6 +87,10 @@ def last_words(descriptor: int, what: str) -> str:
     return where.describe(what, ((path, int(number)) for path, number in dumped))
 
 
+def was_in_plugin(descriptor: int) -> bool:
+    return bool(os.pread(descriptor, 1, _LINE_BYTES).strip(b"\0"))
+
+
 def _decoded(page: bytes) -> Whereabouts:
     plugin = os.fsdecode(page[_LINE_BYTES:].rstrip(b"\0"))
     return Whereabouts(plugin, memoryview(page)[:_LINE_BYTES].cast("q")[0])

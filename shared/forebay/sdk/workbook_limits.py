@@ -26,7 +26,7 @@ _ROW = pl.col("cell").str.extract("([0-9]+)").cast(pl.Int64)
 
 def check_workbook(file: InputFile) -> None:
     # Other kinds of workbook, and damage, are left to calamine.
-    damage = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)
+    damage = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError, UnicodeError)
     with contextlib.suppress(*damage), zipfile.ZipFile(file.path) as package:
         for part in package.infolist():
             path = PurePosixPath(part.filename.lower())

@@ -68,9 +68,8 @@ def _chunks(file: InputFile, source: ParquetFile) -> Iterator[typed_cells.Chunk]
 
     about, done = source.metadata, 0
     size = sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups))
-    rows = min(
-        typed_cells.rows_at_once(about.num_columns), CHUNK_BYTES * about.num_rows // (size or 1)
-    )
+    fitting = max(CHUNK_BYTES * about.num_rows // (size or 1), 0)
+    rows = min(typed_cells.rows_at_once(about.num_columns), fitting)
     # INT96 times lose digits as microseconds and overflow as nanoseconds, so both are read.
     leaves = map(source.schema.column, range(about.num_columns))
     old = [one.name for one in leaves if one.physical_type == "INT96" and one.path == one.name]

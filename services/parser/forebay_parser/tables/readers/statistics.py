@@ -82,9 +82,10 @@ class _Reader:
             raise typed_cells.lacking(maker, "pyreadstat", "stats") from None
         function = getattr(pyreadstat, self._format.function)
         options |= self._options | {"output_format": "dict", "disable_datetime_conversion": True}
+        faults = (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, TypeError)
         try:
             columns, about = function(source, **options)
-        except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError) as problem:
+        except faults as problem:
             if not isinstance(problem, UnicodeError) and "encoding" not in str(problem):
                 raise typed_cells.damaged(maker, problem) from None
             message = (

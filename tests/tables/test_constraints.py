@@ -21,8 +21,8 @@ def load(request, tmp_path, monkeypatch):
     return partial(parsed, tmp_path)
 
 
-def pinned(sql):
-    return {"columns": [{"source": "v", "type": sql}]}
+def pinned(sql, **more):
+    return {"columns": [{"source": "v", "type": sql, **more}]}
 
 
 @pytest.mark.parametrize(
@@ -30,8 +30,8 @@ def pinned(sql):
     [
         (
             "INT",
-            {"1": 1, "007": 7, "+2": 2, "3.0": 3, "1e3": 1000, "NA": None, "-0": 0},
-            ["abc", "1.5", "3000000000", "inf", "1e999"],
+            {"1": 1, "+2": 2, "3.0": 3, "1e3": 1000, "NA": None, "-0": 0},
+            ["abc", "007", "1.5", "3000000000", "inf", "1e999"],
         ),
         ("NUMERIC(2,2)", {"0.25": Decimal("0.25")}, ["1"]),
         ("SMALLINT", {"-32768": -32768}, ["32768"]),
@@ -72,11 +72,12 @@ def test_a_misfit_rejects_the_file_naming_line_column_and_value(load):
     assert "'X9' does not fit INTEGER" in result.messages
 
 
-def test_a_pin_that_drops_leading_zeros_is_obeyed_with_a_warning(load):
-    result = load("v\n" + "90210\n" * 9 + "02134\n00417\n", edits=pinned("INT"))
-    assert result.column()[-2:] == [2134, 417]
-    (warning,) = result.parsed.remarks.warnings
-    assert "'02134' lose their leading zeros" in warning.message
+def test_a_pinned_number_drops_leading_zeros_only_if_told(load):
+    content = "v\n90210\n02134\n0\n"
+    refused = load(content, edits=pinned("INT"))
+    assert refused.errors == [(3, "v", "type")]
+    assert "drop_zeros: true" in refused.messages
+    assert load(content, edits=pinned("INT", drop_zeros=True)).column() == [90210, 2134, 0]
 
 
 def test_a_pin_holds_for_cells_that_the_file_has_typed(load):

@@ -47,7 +47,7 @@ def test_the_separator_and_line_end_come_from_the_content(read, separator, end):
         ('a,b\r\n"x\r\n""y""\n\nz\r",\r\n', ["a", "b"], ['x\r\n"y"\n\nz\r', None]),
         ('a,b,c\n5" pipe,"",NA\n', ["a", "b", "c"], ['5" pipe', None, "NA"]),
         ('a,b\n"""",""\n', ["a", "b"], ['"', None]),
-        ("a,b\n\ufeffx,\x0c\u2028\n", ["a", "b"], ["\ufeffx", "\x0c\u2028"]),
+        ("a,b\nx\ufeff,\x0c\u2028\n", ["a", "b"], ["x\ufeff", "\x0c\u2028"]),
         ("a,b\nx^,#\n", ["a", "b"], ["x^", "#"]),
     ],
 )
@@ -69,7 +69,7 @@ def test_a_space_may_stand_before_a_quote(read, header):
 
 
 def test_a_space_before_a_quote_that_comes_late_is_named_as_the_cause(read):
-    table = read("id, city\n" + "1, Oslo\n" * 300 + '2, "Rome, IT"\n')
+    table = read("id,city\n" + "1, Oslo\n" * 300 + '2, "Rome, IT"\n')
     assert "no space stands before it" in table.messages
 
 
@@ -201,7 +201,7 @@ def test_a_cell_can_hold_megabytes(tmp_path, cell):
 
 def test_a_table_can_be_as_wide_as_the_limit_and_no_wider(read):
     row = ",".join(f"é{column}" for column in range(MAX_COLUMNS))
-    assert len(read(f"{row}\n{row}\n").rows[0]) == MAX_COLUMNS
+    assert len(read(f"{row}\n{row.upper()}\n").rows[0]) == MAX_COLUMNS
     with pytest.raises(FileError, match="columns"):
         read(f"{row},more\n")
 
@@ -282,3 +282,16 @@ def test_any_text_gives_what_reading_it_record_by_record_gives(read, seed):
     table = read(f"sep=,\nx,y\n{body}")
     assert list(zip(table.lines, table.rows, strict=True)) == rows
     assert [row[0] for row in table.bad] == bad
+
+
+def test_a_space_after_every_separator_is_no_part_of_a_cell(read):
+    assert read("id, zip\n1, 007\n2, \n").rows == [["1", "007"], ["2", None]]
+    assert read("id, zip\n1, 007\n2,x\n").rows == [["1", " 007"], ["2", "x"]]
+
+
+@pytest.mark.parametrize("header", ["id,n\n", '\ufeff"id","n"\n', "\ufeffid,n,\n"])
+def test_joined_files_lose_their_repeated_header(read, header):
+    end = ",\n" if header.endswith(",\n") else "\n"
+    table = read(f"{header}1,n{end}{header}2,x{end}")
+    assert (table.lines, table.bad) == ([2, 4], [])
+    assert [one.line for one in table.warnings] == [3]

@@ -257,3 +257,8 @@ def test_every_value_survives(load):
             found = result.column(position, target)
             assert [None if one is None else meaning(str(one)) for one in found] == wanted
     assert {"integer", "bigint", "fixed", "float", "decimal", *meanings} <= {*result.types}
+
+
+def test_separators_at_the_end_of_every_line_make_no_columns(tmp_path):
+    assert parsed(tmp_path, "a,,b,,\n1,,2,,\n").types == ["integer", "empty", "integer"]
+    assert parsed(tmp_path, "a,\n1,\n2,x\n").types == ["integer", "text"]

@@ -25,6 +25,7 @@ class ColumnEdits(BaseModel):
     #: As `sql_type` spells it, such as `VARCHAR(5)` or `NUMERIC(6,2)`.
     type: Annotated[str, AfterValidator(lambda text: str(sql_type(text)))] | None = None
     index: bool | None = None
+    drop_zeros: bool = False
 
 
 class TableEdits(BaseModel):

@@ -43,6 +43,8 @@ class Column(BaseModel):
     description: str | None = None
     #: The SQL type that the registry pins. Every cell fits it.
     pinned: str | None = None
+    #: Whether the registry lets a pinned number take 007 as 7.
+    drops_zeros: bool = False
     spelling: Spelling = "plain"
     #: Whether some cells are markers or have spaces around them.
     is_untidy: bool = False

@@ -20,7 +20,7 @@ _NOTES = ("description", "reference")
 _OPTIONS = ("header", "quoting", "index")
 _DOMAIN_KEYS = ("schema", *_OPTIONS, "tables", *_NOTES)
 _TABLE_KEYS = ("source", "part", *_OPTIONS, "columns", "primary_key", *_NOTES)
-_COLUMN_KEYS = ("type", "source", "index", "inferred", "inferred_name", *_NOTES)
+_COLUMN_KEYS = ("type", "source", "index", "drop_zeros", "inferred", "inferred_name", *_NOTES)
 _QUOTINGS = {
     csv.QUOTE_MINIMAL: "minimal",
     csv.QUOTE_ALL: "all",
@@ -136,6 +136,7 @@ class _Reader:
         source = self._value(node, "source", _column_source)
         edits = ColumnEdits(source=name if source is None else source)
         edits.index = self._value(node, "index", _column_index)
+        edits.drop_zeros = bool(self._value(node, "drop_zeros", _truth))
         stated, inferred = (self._value(node, key, _text) or "" for key in ("type", "inferred"))
         if stated.lower() != inferred.lower():
             edits.type = self._value(node, "type", _type)

@@ -13,12 +13,16 @@ from forebay.tables.model import Table
 from forebay.tables.values import values
 from forebay_parser.tables.bad_rows import BadRows, as_bad, fault
 from forebay_parser.tables.digits import significant, whole_digits
-from forebay_parser.tables.pinning import pinned_values, shown
+from forebay_parser.tables.pinning import loses_zeros, pinned_values, shown
 from forebay_parser.tables.shelf import Shelf
 
 #: How many keys are compared at a time.
 GROUP_ROWS = 1_000_000
 _SHOWN_CHARACTERS = 100
+_OF_ZEROS = pl.lit(
+    " It would lose its leading zeros. If it is a code, make the type TEXT. If it is a number,"
+    " give the column 'drop_zeros: true'."
+)
 
 
 @dataclass
@@ -66,6 +70,7 @@ def _without_misfits(
             if misfits.any():
                 cell = pl.lit(shown(batch[name])).str.head(_SHOWN_CHARACTERS)
                 message = "'" + cell + f"' does not fit {column.pinned}, which the registry pins."
+                message += pl.when(loses_zeros(cell, column)).then(_OF_ZEROS).otherwise(pl.lit(""))
                 faults.append(pl.when(misfits).then(fault("type", names[position], message)))
     for position, cells in zip(key.positions, _key_values(rows, table, key), strict=True):
         if cells.has_nulls():

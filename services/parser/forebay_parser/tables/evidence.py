@@ -1,6 +1,5 @@
 """What the cells of one column have shown about its type so far."""
 
-import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from functools import reduce
@@ -10,16 +9,9 @@ import polars as pl
 from forebay.tables.model import Column, ColumnType, Spelling
 from forebay.tables.values import SPACES
 from forebay.tables.widening import widened
-from forebay_parser.tables.shapes import (
-    COMMA_OR_THOUSANDS,
-    NUMBER_SHAPES,
-    POINT_OR_THOUSANDS,
-    Shape,
-    shape_of,
-)
+from forebay_parser.tables.shapes import COMMA_OR_THOUSANDS, POINT_OR_THOUSANDS, Shape, shape_of
 
 MARKERS = ("", "na", "n/a", "#n/a", "nan", "null", ".", "\\n")
-_PADDED = re.compile(f"^[{SPACES}]*0[0-9]+[{SPACES}]*$")
 
 
 def whole_cell(patterns: Iterable[str], *, spaced: bool = False) -> str:
@@ -43,8 +35,6 @@ class Evidence:
     is_spaced: bool = False
     #: Whether a float would round one of its numbers.
     is_long: bool = False
-    #: The first cell whose leading zeros a pinned number drops.
-    padded: str | None = None
 
     @property
     def is_settled(self) -> bool:
@@ -74,10 +64,7 @@ class Evidence:
         if self.only is None:
             return ~cells.str.contains(whole_cell(known, spaced=self.is_spaced))
         fitting = whole_cell((shape.pattern for shape in self._fitting()), spaced=True)
-        is_telling = cells.str.contains(fitting)
-        if self.only is NUMBER_SHAPES and self.padded is None:
-            is_telling |= cells.str.contains(_PADDED.pattern)
-        return ~cells.str.contains(whole_cell(known, spaced=True)) & is_telling
+        return ~cells.str.contains(whole_cell(known, spaced=True)) & cells.str.contains(fitting)
 
     def learn(self, cell: str) -> bool:
         """Whether the cell told anything new."""
@@ -86,9 +73,6 @@ class Evidence:
         self.is_spaced |= bare != cell
         if bare.lower() in MARKERS or bare.lower() in self.given_markers:
             self.markers.add(bare.lower())
-        elif self.only is NUMBER_SHAPES and self.padded is None and _PADDED.search(cell):
-            self.padded = bare
-            return True
         elif self.only is not None:
             if (shape := shape_of(bare)) and shape in self._fitting() and shape not in self.shapes:
                 self.shapes.append(shape)

@@ -9,7 +9,7 @@ import polars as pl
 from forebay.sdk import InputFile
 from forebay.tables.model import Column, ColumnType, Spelling
 from forebay.tables.sql_types import SqlType, sql_type
-from forebay.tables.values import TRUE, as_text, from_text, plain_numbers, tidied
+from forebay.tables.values import SPACES, TRUE, as_text, from_text, plain_numbers, tidied
 from forebay.tables.widening import NUMBERS
 from forebay_parser.tables.digits import significant, survives_float, whole_digits
 from forebay_parser.tables.evidence import MARKERS, Evidence, whole_cell
@@ -52,12 +52,6 @@ def pinned_column(inferred: Column, sql: SqlType, evidence: Evidence, file: Inpu
         spelling = "comma" if file.require("decimal", question, "point") == "comma" else "point"
     elif kind in _MOMENTS:
         spelling = left[0]
-    if evidence.padded:
-        message = (
-            f"The registry pins {sql}, so cells such as {evidence.padded!r} lose their leading"
-            " zeros. If they are codes, make the type TEXT."
-        )
-        file.findings.warn(message, rule="registry", field=inferred.title)
     markers = [*MARKERS, *evidence.given_markers]
     pin = {"type": kind, "pinned": str(sql), "is_untidy": True, "markers": markers}
     return inferred.model_copy(update=pin | {"spelling": spelling})
@@ -83,6 +77,13 @@ def pinned_values(cells: pl.Series, column: Column) -> tuple[pl.Series, pl.Serie
     else:
         values = _converted(texts, column, sql)
     return values.alias(cells.name), values.is_null() & texts["text"].is_not_null()
+
+
+def loses_zeros(texts: pl.Expr, column: Column) -> pl.Expr:
+    """Whether a pinned number would take what may be a code, as the postcode 02134 is."""
+    if column.type not in NUMBERS or column.drops_zeros:
+        return pl.lit(False)
+    return texts.str.contains(f"^[{SPACES}]*[-+]?0[0-9]+(?:[.,][0-9]*)?[{SPACES}]*$")
 
 
 def shown(cells: pl.Series) -> pl.Series:
@@ -120,7 +121,8 @@ def _converted(texts: pl.DataFrame, column: Column, sql: SqlType) -> pl.Series:
         known = text.str.to_lowercase().is_in([*TRUE, *_FALSE])
         steps = [pl.when(known).then(from_text(text, column, "boolean"))]
     elif sql.kind in NUMBERS:
-        steps = [_numbers(text, column.spelling), _fitted(text, column.type, sql)]
+        unpadded = pl.when(~loses_zeros(text, column)).then(text)
+        steps = [unpadded, _numbers(text, column.spelling), _fitted(text, column.type, sql)]
     else:
         steps = _moments(text, column)
     # One at a time, so that no step sees a cell that an earlier one refused.
@@ -130,7 +132,7 @@ def _converted(texts: pl.DataFrame, column: Column, sql: SqlType) -> pl.Series:
 
 
 def _numbers(text: pl.Expr, spelling: Spelling) -> pl.Expr:
-    """Whoever pins a number asks for 007 and +7 to be one."""
+    """Whoever pins a number asks for +7 and 7. to be one."""
     spelt = [shape.pattern for shape in NUMBER_SHAPES if spelling in shape.types]
     loose = _ANY_NUMBER.replace(r"\.", ",") if spelling == "comma" else _ANY_NUMBER
     is_number = text.str.contains(whole_cell([loose, *spelt]))

@@ -10,7 +10,14 @@ from forebay.errors import FileError
 from forebay.export.columns import TABLE_SOURCE
 from forebay.export.formulas import unguarded
 from forebay.sdk.input_file import HEAD_CHARACTERS, InputFile
-from forebay_parser.tables.reading import OnBadRows, Options, OptionsOf, RawTable, check_width
+from forebay_parser.tables.reading import (
+    VALUE,
+    OnBadRows,
+    Options,
+    OptionsOf,
+    RawTable,
+    check_width,
+)
 from forebay_parser.tables.text.blocks import Splitter
 from forebay_parser.tables.text.layout import Layout, find_layout
 from forebay_parser.tables.text.records import BAD_QUOTE, lines_of
@@ -38,7 +45,8 @@ def claims(file: InputFile) -> bool:
         return False
     titles = layout.sample[0].cells or []
     is_prose = any(_SENTENCE.match(title.strip()) for title in titles)
-    return not (is_prose and all(title.startswith(" ") for title in titles[1:]))
+    is_spaced = layout.dialect.is_spaced or all(title.startswith(" ") for title in titles[1:])
+    return not (is_prose and is_spaced)
 
 
 def read(file: InputFile, options_of: OptionsOf, on_bad_rows: OnBadRows) -> Iterator[RawTable]:
@@ -65,9 +73,28 @@ def read(file: InputFile, options_of: OptionsOf, on_bad_rows: OnBadRows) -> Iter
     )
     body = head[len("".join(lines[:start]).encode()) :]
     chunks = splitter.chunks(chain([body] if body else [], blocks))
+    if len({title for title in titles if title and not re.fullmatch(VALUE, title)}) > 1:
+        chunks = (_without_headers(rows, titles, file) for rows in chunks)
     if tuple(titles[-len(TABLE_SOURCE) :]) == TABLE_SOURCE:  # Forebay's own export
         chunks = (rows.with_columns(unguarded(pl.col(pl.String))) for rows in chunks)
     yield RawTable(None, titles, (rows for rows in chunks if rows.height), splitter.types)
+
+
+def _without_headers(rows: pl.DataFrame, titles: list[str], file: InputFile) -> pl.DataFrame:
+    """Files that were joined end to end repeat their header."""
+
+    def is_title(at: int) -> pl.Expr:
+        return pl.col(f"c{at}").fill_null("").str.strip_chars() == titles[at]
+
+    last = max(at for at, title in enumerate(titles) if title)
+    # One plain search spares nearly every chunk the rest.
+    likely = rows.filter(pl.col(f"c{last}").str.contains(titles[last], literal=True))
+    if likely.is_empty():
+        return rows
+    lines = likely.filter(map(is_title, range(len(titles))))["line"]
+    for line in lines:
+        file.findings.warn("The header comes again, and is not loaded.", rule="title", line=line)
+    return rows.filter(~pl.col("line").is_in(lines.implode()))
 
 
 def _head(blocks: Iterator[bytes]) -> bytes:

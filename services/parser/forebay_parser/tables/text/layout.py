@@ -16,6 +16,7 @@ SEPARATORS = "\t;|,"
 
 _EXCEL_HINT = re.compile(r'(?i)"?sep=([\t -!#-~])"?[,;\t]*\s*')
 _FIGURE = re.compile(r"\s*[-+$€£]?[.,]?[0-9][-+0-9.,:/eETZ %]*")
+_AFTER_A_SPACE = re.compile(r"( .*[^ ]| ?)", re.DOTALL)
 _YEAR = re.compile(r"\s*(19|20)[0-9]{2}\s*")
 
 
@@ -60,11 +61,15 @@ def find_layout(lines: Sequence[str], options: Options, usual: str = ",") -> Lay
 def _layout(lines: Sequence[str], start: int, separator: str, options: Options) -> Layout:
     plain = _read_as(Dialect(separator, options.quoting), lines, start, options.header)
     sampled = lines[start : plain.sample[-1].end] if plain.sample else []
-    if options.quoting in ("none", "nonnumeric") or f'{separator} "' not in "".join(sampled):
+    if options.quoting in ("none", "nonnumeric") or f"{separator} " not in "".join(sampled):
         return plain
     # Only if it is the file's habit, so that one odd row costs no other its spaces.
-    seconds = [cell for record in plain.sample[1:] for cell in (record.cells or [])[1:2] if cell]
-    if not all(cell.startswith(" ") for cell in seconds):
+    rows = [record.cells or [] for record in plain.sample]
+    if f'{separator} "' in "".join(sampled):
+        is_habit = all(cell[0] == " " for cells in rows[1:] for cell in cells[1:2] if cell)
+    else:
+        is_habit = all(_AFTER_A_SPACE.fullmatch(cell) for cells in rows for cell in cells[1:])
+    if not is_habit:
         return plain
     spaced = _read_as(replace(plain.dialect, is_spaced=True), lines, start, options.header)
     return spaced if spaced.fit >= plain.fit else plain

@@ -1,3 +1,4 @@
+import asyncio
 import io
 
 import pytest_asyncio
@@ -5,7 +6,7 @@ import pytest_asyncio
 from forebay.ledger.intake import Arrival, receive
 from forebay.tables.dropping import drop_domain
 from forebay.tables.edits import Edits
-from tests.harness import embedded, in_background
+from forebay.tables.stored import rereadings
 
 
 class Loader:
@@ -30,7 +31,12 @@ class Loader:
     async def __call__(self, file, content, **settings):
         job = await self.attempt(file, content, **settings)
         assert job.status == "committed", job.errors
+        await self.settled(job)
         return job
+
+    async def settled(self, job):
+        while await rereadings(self.forebay.db, job.id):
+            await asyncio.sleep(0.01)
 
     async def status(self, job):
         return (await self.forebay.job(job.id)).status
@@ -69,18 +75,6 @@ class Loader:
                 " pragma_index_info(i.name) c"
             )
         return sorted(row["name"] for row in await self.sql(sql))
-
-
-@pytest_asyncio.fixture(scope="module", loop_scope="module", params=["sqlite", "postgres"])
-async def running(request, tmp_path_factory):
-    """One for all tests of a module, since starting a parser takes longer than most of them."""
-    url = None
-    if request.param == "postgres":
-        server = request.getfixturevalue("postgres_server")
-        url = server.url_of(server.create_database())
-    home = tmp_path_factory.mktemp("home")
-    async with in_background(embedded(home, url or str(home / "forebay.db"))) as forebay:
-        yield forebay
 
 
 @pytest_asyncio.fixture(loop_scope="module")

@@ -7,6 +7,7 @@ from forebay.errors import UsageError
 from forebay.tables.dropping import drop_domain
 from forebay.tables.stored import is_still_loaded
 from forebay_writer.tables import filling
+from tests.archives.packing import zipped
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -83,7 +84,8 @@ async def test_a_moved_directory_does_not_double_its_rows(load):
 async def test_files_that_arrive_together_are_gathered_in_the_order_of_their_ranks(load):
     texts = ["v\n" + "1\n" * 20_000, "w,v\na,2\n", "x,v\nb,x\n", "v\n04\n"]
     ids = [await load.receive(f"{n}.csv", text, table="t") for n, text in enumerate(texts)]
-    await asyncio.gather(*map(load.forebay.ended, ids))
+    for job in await asyncio.gather(*map(load.forebay.ended, ids)):
+        await load.settled(job)
     assert (await load.rows("t"))[-4:] == [
         *(("1", None, None), ("2", "a", None), ("x", None, "b"), ("04", None, None))
     ]
@@ -160,11 +162,14 @@ async def test_a_users_view_outlasts_reloads_and_stops_what_would_break_it(load)
     assert await load.sql("SELECT * FROM loaded_tables") == []
 
 
-async def test_a_header_alone_makes_a_table_and_an_empty_file_empties_it(load):
+async def test_a_header_alone_makes_a_table_and_an_empty_file_takes_no_rows_away(load):
     assert (await load("a.csv", "v\n")).tables == {load.name("a"): 0}
     await load("a.csv", "v\n1\n")
     assert await load.cells("a") == [1]
-    assert (await load("a.csv", "")).counts["rows"] == 0
+    assert (await load.attempt("a.csv", "")).errors[0].rule == "empty"
+    assert await load.cells("a") == [1]
+    assert (await load("b.csv", "")).counts["rows"] == 0
+    await load("a.csv", "v\n")
     assert await load.cells("a") == []
 
 
@@ -186,12 +191,36 @@ async def test_another_directorys_file_of_the_same_name_is_added_or_replaces_onl
     assert await load.cells("a") == [1, 2, 3]
 
 
-async def test_equal_files_of_two_sites_are_both_gathered(load):
+@pytest.fixture
+def on_disk(load, tmp_path):
+    async def on_disk(name, content):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_bytes(content)
+        return (await load.attempt(name, content, folder=tmp_path, table="t")).status
+
+    return on_disk
+
+
+async def test_equal_files_of_two_sites_are_both_gathered(load, on_disk):
     for site in ("north", "south"):
-        await load(f"{site}/count.csv", "v\n0\n", table="t")
-    assert (await load.attempt("south/count.csv", "v\n0\n", table="t")).status == "duplicate"
-    await load("north/count.csv", "v\n1\n", table="t")
+        assert await on_disk(f"{site}/count.csv", b"v\n0\n") == "committed"
+    assert await on_disk("south/count.csv", b"v\n0\n") == "duplicate"
+    await on_disk("north/count.csv", b"v\n1\n")
     assert await load.cells("t") == [0, 1]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "zip"])
+async def test_a_moved_file_takes_its_rows_with_it(load, on_disk, tmp_path, suffix):
+    def content(v):
+        return zipped({"a.csv": f"v\n{v}\n"}) if suffix == "zip" else f"v\n{v}\n".encode()
+
+    await on_disk(f"new/a.{suffix}", content(1))
+    (tmp_path / f"new/a.{suffix}").unlink()
+    assert await on_disk(f"old/b.{suffix}", content(1)) == "duplicate"
+    await on_disk(f"new/a.{suffix}", content(2))
+    assert await load.cells("t") == [1, 2]
+    await on_disk(f"old/b.{suffix}", content(3))
+    assert await load.cells("t") == [2, 3]
 
 
 async def test_a_renamed_file_is_not_gathered_twice(load):

@@ -16,7 +16,11 @@ async def test_a_later_file_adds_and_widens_columns_and_says_so(load):
     await load("a.csv", "sku,fee,n\nk1,2.5,7\n", table="t")
     assert (await load("b.csv", "sku,fee,n\n0,0,8\n", table="t")).warnings == []
     job = await load("c.csv", "n,note\nX9,hi\n", table="t")
-    assert {(one.rule, one.field) for one in job.warnings} == {("widened", "n"), ("added", "note")}
+    assert {(one.rule, one.field) for one in job.warnings} == {
+        ("widened", "n"),
+        ("added", "note"),
+        ("read_again", None),
+    }
     assert await load.rows("t") == [
         *(("k1", 2.5, "7", None), ("0", 0, "8", None), (None, None, "X9", "hi"))
     ]
@@ -95,3 +99,13 @@ async def test_a_column_of_zeros_takes_the_type_that_its_table_has(load):
 async def test_a_fraction_beside_a_large_number_overflows_no_column(load):
     await load("a.csv", "a,b\n1.5,1.5\n123456,1.5e7\n")
     assert await load.rows("a") == [(1.5, 1.5), (123456, 15_000_000)]
+
+
+@pytest.mark.parametrize("order", ["abc", "cba", "bac"])
+async def test_a_column_that_becomes_text_is_as_written_in_any_order_of_files(load, order):
+    files = {"a": "v,d\nNA,\n", "b": "v,d\n1.50,25/03/2024\nNA,\n", "c": "v,d\nx,01/02/2024\n"}
+    for name in order:
+        await load(f"{name}.csv", files[name], table="t")
+    assert sorted(await load.rows("t"), key=str) == [
+        *(("1.50", "25/03/2024"), ("NA", None), ("NA", None), ("x", "01/02/2024"))
+    ]

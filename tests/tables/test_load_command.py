@@ -27,6 +27,7 @@ from forebay.tables.patterns import matches
 from forebay_cli.main import main
 from forebay_cli.work.table_files import table_files
 from tests.end_to_end.processes import FOREBAY
+from tests.tables.made_with_r import FST, unpacked
 
 MANUAL = Path(__file__).parents[2] / "docs/tables.md"
 
@@ -228,6 +229,21 @@ def test_rows_that_are_still_in_a_sqlite_files_log_are_loaded():
     assert rows("SELECT v FROM d_a_t") == rows("SELECT v FROM d_z_a_t") == [(1,), (2,)]
 
 
+def test_the_log_is_read_beside_a_sqlite_file_of_any_name():
+    with closing(sqlite3.connect("map.gpkg", isolation_level=None)) as db:
+        db.executescript("PRAGMA journal_mode = WAL; CREATE TABLE t (v); INSERT INTO t VALUES (1)")
+        assert statuses(load("--data . --json")) == {"map.gpkg": "committed"}
+    assert rows("SELECT v FROM d_map_t") == [(1,)]
+
+
+@pytest.mark.usefixtures("own_workers")
+def test_a_damaged_file_that_crashes_its_library_is_rejected(tmp_path):
+    content = bytearray(unpacked(FST, tmp_path).read_bytes())
+    content[534:536] = bytes(2)  # the size of a block, which the library divides by
+    write({"a.fst": bytes(content)})
+    assert statuses(load("--data a.fst --json")) == {"a.fst": "rejected"}
+
+
 def test_equal_namesakes_of_one_run_are_each_gathered_once():
     write({"north/count.csv": "v\n0\n", "south/count.csv": "v\n0\n"})
     for data in ("north", "north south", "south north", "south"):
@@ -297,3 +313,12 @@ def test_a_gathered_copy_is_loaded_once_its_original_changes():
     write({"data/a.csv": "v\n2\n"})
     assert statuses(load(flags)) == {"a.csv": "committed", "b.csv": "committed"}
     assert rows("SELECT v FROM d_t ORDER BY v") == [(1,), (2,)]
+
+
+def test_the_command_waits_for_the_files_that_a_text_column_has_read_again():
+    write({"in/a.csv": "v\n1.50\nNA\n"})
+    load("--data in --table t")
+    write({"in/b.csv": "v\nx\n"})
+    assert load("--data in --table t").exit_code == 0
+    assert rows("SELECT v FROM d_t ORDER BY _job, _line") == [("1.50",), ("NA",), ("x",)]
+    assert set(statuses(load("--data in --table t --json")).values()) == {"duplicate"}

@@ -14,6 +14,7 @@ from forebay.jobs import SUCCEEDED, Job, Status
 from forebay.ledger.entry import Entry
 from forebay.report import summary
 from forebay.runtime import Runtime, through_outages
+from forebay.tables.stored import READ_AGAIN, rereadings
 from forebay_cli.terminal.asking import ask_about, is_interactive
 from forebay_cli.terminal.output import ProgressLine, print_job, print_totals
 
@@ -97,10 +98,13 @@ class Follower:
             elif not (await self._show_members(entry) and await self._show(entry, expected)):
                 return
             del self.open_jobs[entry.id]
-            for other in (entry.parent_id, entry.attempt and entry.attempt.id):
-                if other and other not in self.open_jobs:
-                    self.add(other)
-                    self._unshown.add(other)
+            for other in (entry.parent_id, entry.attempt.id if entry.attempt else None):
+                self._see_through(other)
+
+    def _see_through(self, job_id: str | None) -> None:
+        if job_id and job_id not in self.open_jobs:
+            self.add(job_id)
+            self._unshown.add(job_id)
 
     async def _show_members(self, archive: Entry) -> bool:
         """Whether all were shown before `archive` was read, so that it tells of their ends."""
@@ -130,6 +134,9 @@ class Follower:
         may_ask = self._asks and job.questions and not job.archive
         if may_ask and await ask_about(self._runtime, entry):
             return False
+        if any(warning.rule == READ_AGAIN for warning in job.warnings):
+            for attempt in await rereadings(self._runtime.db, entry.id):
+                self._see_through(attempt)
         print_job(job, as_json=self._as_json, details=True)
         self._has_failure |= job.status not in self.wanted or bool(job.attempt)
         if not (job.archive and job.archive.statuses):

@@ -21,6 +21,7 @@ from forebay.ledger.queries import find_entry
 from forebay.ledger.seen import Sighting, note_seen
 from forebay.runtime import Runtime, log
 from forebay.store.database import Transaction
+from forebay.tables.moves import moved_from
 
 #: An archive leaves so many ranks free below its own. Its members then rank as it was received,
 #: however much later it is opened.
@@ -99,7 +100,8 @@ async def receive_all(
                 continue
             if await _stays_undone(runtime, arrival, taken, previous):
                 continue
-        new.append(await _new_job(runtime, arrival, taken, previous))
+        told = await _with_move(runtime, arrival, taken)
+        new.append(await _new_job(runtime, told, taken, previous))
     return entries + (await _record(runtime, new) if new else [])
 
 
@@ -196,6 +198,14 @@ def expected_privacy(columns: Mapping[str, Any], grown_from: Entry | None) -> st
     given: dict[str, str] = columns["folder_settings"] | columns["settings"] | columns["answers"]
     inherited = grown_from and (grown_from.privacy or grown_from.expected_privacy)
     return given.get("privacy") or inherited or DEFAULT_PRIVACY
+
+
+async def _with_move(runtime: Runtime, arrival: Arrival, taken: Snapshot | Refusal) -> Arrival:
+    gathers = "table" in arrival.settings or (arrival.folder and "table" in arrival.folder.settings)
+    if not gathers or isinstance(taken, Refusal):
+        return arrival
+    move = await moved_from(runtime, arrival.origin, arrival.folder, taken)
+    return replace(arrival, settings=arrival.settings | move)
 
 
 async def _completes(runtime: Runtime, arrival: Arrival, snapshot: Snapshot, held: Entry) -> bool:

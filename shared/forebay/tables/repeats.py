@@ -11,6 +11,7 @@ from forebay.ledger.entry import Entry
 from forebay.ledger.intake import Arrival, insert_job
 from forebay.ledger.queries import find_entry
 from forebay.runtime import Runtime
+from forebay.tables.moves import MOVED_FROM
 from forebay.tables.stored import is_still_loaded
 
 _JOBS_LOOKED_AT = 50
@@ -76,7 +77,7 @@ def _target(file: str, settings: Mapping[str, str]) -> tuple[str | None, ...]:
 
 
 def _is_alike(before: Mapping[str, str], now: Mapping[str, str], *, is_archive: bool) -> bool:
-    keys = {*before, *now} - {"buffer", "page", "reset", "run"}
+    keys = {*before, *now} - {"buffer", "page", "reset", "run", MOVED_FROM}
     if not is_archive:
         keys.discard("pattern")
     # What was loaded in full also serves a sloppy load, but not the other way round.

@@ -13,6 +13,9 @@ from forebay.tables.widening import widened
 
 __all__ = ["LoadedColumn", "LoadedTable", "as_loaded", "is_still_loaded", "loaded_tables"]
 
+#: The rule of the warning that a job has had other files of its table read again.
+READ_AGAIN = "read_again"
+
 _TABLES = TypeAdapter(list[LoadedTable])
 
 
@@ -53,6 +56,17 @@ async def is_still_loaded(db: Database, job_id: str) -> bool:
         async with db.transaction() as transaction:
             return all([await transaction.user_tables().is_there(table) for table in tables])
     return False
+
+
+async def rereadings(db: Database, job_id: str) -> list[str]:
+    """The attempts that are on their way for other files of the job's tables."""
+    rows = await db.read(
+        "SELECT id FROM jobs WHERE NOT reported AND attempt_of IN (SELECT j.id FROM jobs j"
+        " JOIN table_loads l ON l.job = j.rank WHERE l.table_id IN (SELECT table_id"
+        " FROM table_loads JOIN jobs own ON own.rank = job WHERE own.id = $1)) ORDER BY rank",
+        job_id,
+    )
+    return [row["id"] for row in rows]
 
 
 def _give_second_name(table: LoadedTable) -> None:

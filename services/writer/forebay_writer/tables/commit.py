@@ -13,6 +13,7 @@ from forebay.tables.made import MadeTable, find_tables, lock_table
 from forebay.tables.names import source_of
 from forebay.tables.stored import as_loaded
 from forebay_writer.tables.filling import Filling
+from forebay_writer.tables.rereading import read_others_again
 from forebay_writer.tables.targets import Target, TargetFinder
 from forebay_writer.tables.versions import Versions
 from forebay_writer.versions import prefixes
@@ -34,6 +35,8 @@ class TableCommit:
         self.columns: dict[str, object] = {}
         #: Other jobs that this one ends.
         self.ended: list[str] = []
+        #: And those that it sets going.
+        self.started: dict[str, Status] = {}
 
     async def run(self) -> Status:
         """After `rejected`, the transaction must be rolled back."""
@@ -58,6 +61,9 @@ class TableCommit:
             return Status.SUPERSEDED
         targets = await finder.find(entry.file)
         self.ended += finder.undone
+        if old_name := await versions.follow_move():
+            message = f"It is {old_name}, moved or renamed, so its rows are not added again."
+            self.findings.warn(message, rule="moved")
         left_alone = [one for one in targets if self._is_left_alone(one)]
         written = [one for one in targets if not self._is_left_alone(one)]
         for foreign in (one.table.sql_name for one in written if one.is_foreign):
@@ -69,6 +75,12 @@ class TableCommit:
         resets = {one.table.id for one in written if await self._is_reset(one)}
         twin = None if resets else await versions.twin(targets)
         earlier = [one for one in await versions.earlier(targets) if not twin or one.id != twin.id]
+        if not entry.size and any(one.counts.get("rows") for one in earlier):
+            raise FileError(
+                "The file is empty, as a failed export leaves it, so the rows of its last version"
+                " stay. To take them out, undo that job, or load a file with only the header.",
+                rule="empty",
+            )
         if twin:
             self.columns["duplicate_of"] = twin.id
             tables = [one.before for one in targets if one.before]
@@ -85,6 +97,8 @@ class TableCommit:
             await self._supersede(old, but_in={one.table.id for one in left_alone})
         if twin:
             return Status.DUPLICATE
+        for one in written:
+            self.started |= await read_others_again(transaction, entry, one, self.findings)
         self._tables = await recount(transaction, entry.rank)
         details = {"tables": self._tables, "supersedes": self._superseded}
         await record_change(transaction, entry.received_by, "load", entry.file, details, entry.id)

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from posixpath import dirname
 
 from forebay.jobs import Status
-from forebay.ledger.entry import Entry
+from forebay.ledger.entry import WITHIN, Entry
 from forebay.store.database import Transaction
+from forebay.tables.moves import MOVED_FROM
 from forebay_writer.tables.targets import Target
 
 _SAME_LOAD = "origin = $1 AND domain = $2 AND target = $3 AND NOT dry_run"
@@ -29,6 +30,27 @@ class Versions:
             *(self.entry.rank, self.entry.id),
         )
         return rows[0].id if rows else None
+
+    async def follow_move(self) -> str | None:
+        """Gives this path to the job that loaded the file at a path that it has left.
+
+        Returns what the file was called there.
+        """
+        entry, execute = self.entry, self.transaction.execute
+        gone = entry.settings.get(MOVED_FROM)
+        if not gone or entry.chain or await self._of_same_load("status = 'committed' LIMIT 1"):
+            return None
+        member = "".join((entry.origin or "").partition(WITHIN)[1:])
+        left = await execute("SELECT origin FROM jobs WHERE id = ANY($1)", gone.split(","))
+        for row in await execute(
+            "SELECT id, file FROM jobs WHERE origin = ANY($1) AND domain = $2 AND target = $3"
+            " AND sha256 = $4 AND status = 'committed' ORDER BY rank LIMIT 1",
+            *([one["origin"] + member for one in left], self.domain, self.target, entry.sha256),
+        ):
+            sql = "UPDATE jobs SET origin = $2, file = $3 WHERE id = $1"
+            await execute(sql, row["id"], entry.origin, entry.file)
+            return str(row["file"])
+        return None
 
     async def earlier(self, targets: list[Target]) -> list[Entry]:
         """The committed versions that this one replaces."""

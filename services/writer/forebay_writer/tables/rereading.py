@@ -1,0 +1,66 @@
+"""Has a table's other files read again when one of its columns becomes text.
+
+Their cells were stored as values, which lost `NA`, the last 0 of `1.50` and the spelling of dates.
+Read again, they are as written, and so the table does not depend on the order of its files.
+"""
+
+import json
+
+from forebay.findings import Findings
+from forebay.jobs import Status
+from forebay.ledger.attempts import locked_entry
+from forebay.ledger.entry import Entry
+from forebay.ledger.revising import new_attempt
+from forebay.store.database import Transaction
+from forebay.tables.edits import Edits
+from forebay.tables.made import MadeTable
+from forebay.tables.names import source_of
+from forebay.tables.stored import READ_AGAIN
+from forebay_writer.tables.targets import Target
+
+
+def _became_text(before: MadeTable | None, after: MadeTable) -> set[str]:
+    """The unedited names of such columns."""
+    as_written = ("empty", "markers", "text", "json", "binary")
+    typed = {
+        one.unedited_name
+        for one in (before.columns if before else ())
+        if one.type not in as_written
+    }
+    return typed & {one.unedited_name for one in after.columns if one.type == "text"}
+
+
+async def read_others_again(
+    transaction: Transaction, entry: Entry, target: Target, findings: Findings
+) -> dict[str, Status]:
+    """Returns the jobs to announce after the commit."""
+    if not (names := _became_text(target.before, target.table)):
+        return {}
+    changed: dict[str, Status] = {}
+    count = 0
+    for row in await transaction.execute(
+        "SELECT jobs.*, column_names FROM table_loads JOIN jobs ON rank = job"
+        " WHERE table_id = $1 AND job <> $2 AND row_count > 0 ORDER BY job",
+        *(target.table.id, entry.rank),
+    ):
+        job = Entry(**row)
+        # One that is on its way again will find the column as it is now.
+        if job.is_busy or names.isdisjoint(json.loads(row["column_names"])):
+            continue
+        source = source_of(job.file, table=job.parsed_with.get("table"))
+        # With an older registry it would undo the newer one's edits.
+        if (
+            job.site != entry.site
+            or Edits.of_job(job.parsed_with).of_source(source) != target.edits
+        ):
+            message = f"{job.file} keeps the values that it was stored with. Load it again."
+            findings.warn(message, rule="widened")
+        elif not (job := await locked_entry(transaction, job.id)).is_busy:
+            settings = {key: job.settings[key] for key in job.settings.keys() - {"reset", "sloppy"}}
+            attempts = await new_attempt(transaction, job, job.received_by, settings=settings)
+            changed |= {one.id: one.status for one in attempts}
+            count += 1
+    if count:
+        message = f"Earlier files are read again, so that their text is as written: {count:,}."
+        findings.warn(message, rule=READ_AGAIN)
+    return changed

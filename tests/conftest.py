@@ -5,6 +5,7 @@ import gc
 import os
 
 import pytest
+import pytest_asyncio
 
 from deploy.throwaway.kafka import Kafka
 from deploy.throwaway.postgres import Postgres
@@ -92,6 +93,27 @@ def db_target(request, tmp_path):
     if request.param == "sqlite":
         return str(tmp_path / "home" / "forebay.db")
     return request.getfixturevalue("postgres_url")
+
+
+@pytest.fixture(scope="module")
+def home_files():
+    """What the home of `running` holds, by relative path."""
+    return {}
+
+
+@pytest_asyncio.fixture(scope="module", loop_scope="module", params=["sqlite", "postgres"])
+async def running(request, tmp_path_factory, home_files):
+    """One for all tests of a module, since starting a parser takes longer than most of them."""
+    url = None
+    if request.param == "postgres":
+        server = request.getfixturevalue("postgres_server")
+        url = server.url_of(server.create_database())
+    home = tmp_path_factory.mktemp("home")
+    for name, text in home_files.items():
+        (home / name).parent.mkdir(exist_ok=True)
+        (home / name).write_text(text)
+    async with in_background(embedded(home, url or str(home / "forebay.db"))) as forebay:
+        yield forebay
 
 
 @pytest.fixture

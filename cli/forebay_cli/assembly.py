@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Coroutine
+from functools import partial
 from typing import Any
 
 from forebay.blobs import Blobs
@@ -87,6 +88,13 @@ async def writer(runtime: Runtime) -> None:
     from forebay_writer.stage import run_writer
 
     await run_writer(runtime)
+
+
+async def flagging(runtime: Runtime) -> None:
+    """Ends once stored readings are flagged by today's rules."""
+    from forebay_writer.recheck import follow_rules
+
+    await through_outages(partial(follow_rules, runtime))
 
 
 async def reporter(runtime: Runtime, outlet: Bus | None = None) -> None:

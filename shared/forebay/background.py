@@ -9,6 +9,8 @@ Item = TypeVar("Item")
 
 #: Work on less takes no longer than starting a thread for it.
 THREAD_BYTES = 100_000
+#: Likewise in rows.
+FEW_ROWS = 5000
 
 
 async def one_ahead(items: Iterator[Item]) -> AsyncIterator[Item]:

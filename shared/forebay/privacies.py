@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from forebay.clearance import API, TOKEN, Clearance
 from forebay.errors import ForbiddenError
 from forebay.jobs import ON_ITS_WAY, Status
-from forebay.platforms.model import folded
+from forebay.names import folded
 from forebay.store.database import Read
 from forebay.tables.names import domain_name
 from forebay.tokens import ALL, Token

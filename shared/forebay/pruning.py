@@ -25,11 +25,10 @@ AND status IN ('rejected', 'unmatched', 'failed', 'duplicate', 'checked', 'super
 AND NOT EXISTS (SELECT 1 FROM spans WHERE job = j.rank)
 AND NOT EXISTS (SELECT 1 FROM table_loads WHERE job = j.rank)
 AND NOT EXISTS (SELECT 1 FROM graph_releases WHERE job = j.rank)
-AND NOT (status = 'superseded' AND (
-    EXISTS ({_IN_FORCE.format("j.chain")})
-    OR EXISTS (SELECT 1 FROM jobs n WHERE n.id = j.superseded_by
-        AND EXISTS ({_IN_FORCE.format("n.chain")}))
-))
+AND NOT (status = 'superseded' AND EXISTS ({_IN_FORCE.format("j.chain")}))
+AND NOT EXISTS (
+    SELECT 1 FROM jobs n WHERE n.id = j.superseded_by AND EXISTS ({_IN_FORCE.format("n.chain")})
+)
 ORDER BY rank"""
 
 

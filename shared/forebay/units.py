@@ -6,8 +6,9 @@ millibarn, and turns percent into degrees.
 
 from __future__ import annotations
 
+import re
 import unicodedata
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
@@ -34,59 +35,70 @@ _ALIASES = {
         "nautical_mile": "nmi nauticalmile nauticalmiles",
     },
     "temperature": {
-        "degC": "c °c *c oc degc degreec degreesc celsius degreecelsius degreescelsius",
-        "degF": "f °f *f oF degf degreef degreesf fahrenheit degreefahrenheit degreesfahrenheit",
-        "kelvin": "K kelvin degk",
+        "degC": "c °c c° *c oc degc degreec degreesc celsius centigrade degreecelsius"
+        " degreescelsius °celsius degcelsius",
+        "degF": "f °f f° *f oF degf degreef degreesf fahrenheit degreefahrenheit degreesfahrenheit",
+        "kelvin": "K °k kelvin degk",
     },
     "speed": {
-        "meter/second": "m/s ms-1 m/sec mps meter/second meters/second metre/second metres/second",
+        "meter/second": "m/s ms-1 mps",
         "centimeter/second": "cm/s cms-1",
-        "kilometer/hour": "km/h km/hr kmh kph kmh-1",
-        "mile/hour": "mph mi/h miles/hour milesperhour",
-        "foot/second": "ft/s fps feet/second feetpersecond",
+        "kilometer/hour": "km/h kmh kph kmh-1",
+        "mile/hour": "mph mi/h",
+        "foot/second": "ft/s fps fts-1",
         "knot": "kn kt kts knot knots",
     },
     "rain rate": {
-        "millimeter/hour": "mm/h mm/hr mm/hour mmh-1",
-        "millimeter/day": "mm/d mm/day",
-        "inch/hour": "in/h in/hr",
+        "millimeter/hour": "mm/h mmh-1 mmhr-1",
+        "millimeter/minute": "mm/min",
+        "millimeter/day": "mm/d mmd-1 mmday-1",
+        "inch/hour": "in/h",
+        "inch/day": "in/d",
     },
     "pressure": {
         "pascal": "pa pascal",
-        "hectopascal": "hpa mb mbar millibar millibars",
-        "kilopascal": "kpa",
+        "hectopascal": "hpa hectopascal mb mbar mbars millibar millibars",
+        "kilopascal": "kpa kilopascal",
         "megapascal": "MPa",
         "bar": "bar",
-        "decibar": "dbar",
+        "decibar": "dbar decibar",
+        "atmosphere": "atm",
         "psi": "psi",
         "mmHg": "mmhg millimetersofmercury",
         "inHg": "inhg",
+        "cmH2O*millimeter/centimeter": "mmh2o",
         "cmH2O": "cmh2o",
+        "cmH2O*meter/centimeter": "mh2o",
+        "cmH2O*foot/centimeter": "fth2o",
     },
     "discharge": {
-        "meter**3/second": "m3/s m3s-1 cumec cumecs cubicmeterspersecond cubicmetrespersecond",
-        "meter**3/hour": "m3/h m3/hr",
-        "meter**3/day": "m3/d m3/day",
+        "meter**3/second": "m3/s m3s-1 cumec cumecs",
+        "meter**3/hour": "m3/h m3h-1",
+        "meter**3/day": "m3/d m3d-1",
         "liter/second": "l/s ls-1",
         "liter/minute": "l/min",
-        "foot**3/second": "ft3/s cfs cusec cusecs cubicfeetpersecond",
+        "foot**3/second": "ft3/s ft3s-1 cfs cusec cusecs",
     },
-    "volume": {"meter**3": "m3", "liter": "l liter liters litre litres", "foot**3": "ft3"},
+    "volume": {
+        "meter**3": "m3 cubicmeter cubicmeters cubicmetre cubicmetres",
+        "liter": "l liter liters litre litres",
+        "foot**3": "ft3 cuft cubicfoot cubicfeet",
+    },
     "angle": {"degree": "° deg degs degree degrees", "radian": "rad radian radians"},
-    "share": {"percent": "% percent pct %rh"},
-    "voltage": {"volt": "v volt volts", "millivolt": "mV millivolt millivolts"},
+    "share": {"percent": "% percent pct %rh rh%"},
+    "voltage": {"volt": "v volt volts", "millivolt": "mv millivolt millivolts"},
     "irradiance": {"watt/meter**2": "w/m2 wm-2", "kilowatt/meter**2": "kw/m2 kwm-2"},
     "conductivity": {
-        "microsiemens/centimeter": "us/cm μs/cm",
-        "millisiemens/centimeter": "mS/cm",
+        "microsiemens/centimeter": "us/cm μs/cm uscm-1 μscm-1",
+        "millisiemens/centimeter": "ms/cm",
         "millisiemens/meter": "mS/m",
         "siemens/meter": "S/m",
     },
     "concentration": {
         "gram/liter": "g/l kg/m3",
-        "milligram/liter": "mg/l g/m3 milligramsperliter milligramsperlitre",
+        "milligram/liter": "mg/l mgl-1 g/m3 milligramsperliter milligramsperlitre",
         "microgram/liter": "ug/l μg/l mg/m3",
-        "microgram/meter**3": "ug/m3 μg/m3",
+        "microgram/meter**3": "ug/m3 μg/m3 ugm-3 μgm-3",
     },
     "frequency": {"hertz": "hz hertz", "kilohertz": "khz", "megahertz": "MHz"},
 }
@@ -103,12 +115,30 @@ _UNITS = {
     for name, spellings in units.items()
     for spelling in spellings.split()
 }
-_IGNORED = str.maketrans({" ": None, "_": None, "^": None, ".": None, "\N{MINUS SIGN}": "-"})
+_PER_TIME = re.compile(r"(?i)(.+?)(?:/|per)(s|sec|second|min|minute|h|hr|hour|d|day)")
+_SYMBOLS = {
+    spelling: spellings.split()[0]
+    for quantity in ("length", "volume")
+    for spellings in _ALIASES[quantity].values()
+    for spelling in spellings.split()
+}
+# The ordinal sign and the ring are often typed for the degree sign, and NFKC would spoil them.
+_DEGREE_SIGNS = str.maketrans("\N{MASCULINE ORDINAL INDICATOR}\N{RING ABOVE}", "°°")
+_IGNORED = str.maketrans("\N{MINUS SIGN}", "-", " _^·⋅()[]")
 
 
+def _spelling(label: str) -> str:
+    """Without what people type in many ways. A point within a number counts."""
+    text = unicodedata.normalize("NFKC", label.translate(_DEGREE_SIGNS)).translate(_IGNORED)
+    return re.sub(r"\*\*|\.(?![0-9])", "", text)
+
+
+@lru_cache(maxsize=1024)
 def _unit(label: str) -> _Unit | None:
-    # The ordinal sign is often typed for the degree sign, and NFKC would make it a letter.
-    spelling = unicodedata.normalize("NFKC", label.replace("º", "°")).translate(_IGNORED)
+    spelling = _spelling(label)
+    if rate := _PER_TIME.fullmatch(spelling):
+        amount, time = rate[1].lower(), rate[2].lower()
+        spelling = f"{_SYMBOLS.get(amount, amount)}/{'min' if time[0] == 'm' else time[0]}"
     return _UNITS.get(spelling) or _UNITS.get(spelling.lower())
 
 
@@ -120,17 +150,13 @@ def registry() -> pint.UnitRegistry[Any]:
     return pint.UnitRegistry()
 
 
-def is_known(label: str) -> bool:
-    return _unit(label) is not None
-
-
 def same_unit(source: str, target: str) -> bool:
-    return source == target or (is_known(source) and _unit(source) == _unit(target))
+    return (_unit(source) or _spelling(source)) == (_unit(target) or _spelling(target))
 
 
 def convertible(source: str, target: str) -> bool:
     one, other = _unit(source), _unit(target)
-    return source == target or bool(one and other and one.quantity == other.quantity)
+    return same_unit(source, target) or bool(one and other and one.quantity == other.quantity)
 
 
 @cache

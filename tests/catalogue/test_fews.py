@@ -227,7 +227,7 @@ def test_validation_rule_sets_apply_to_their_locations(fews):
         {"rule": "hard_limits", "minimum": -1},
         {"rule": "soft_limits", "maximum": [None] * 6 + [4] + [None] * 5},
         {"rule": "rate_of_change", "rise": 0.1, "fall": 0.2},
-        {"rule": "same_reading", "band": 0.01, "seconds": 600},
+        {"rule": "same_reading", "band": 0.02, "seconds": 600},
         {"rule": "temporary_shift", "rate": 0.5, "seconds": 900},
     ]
     assert catalogue.rules_for("elsewhere", "H") == catalogue.rules_for("H_ford", "Q") == []
@@ -326,3 +326,30 @@ def test_each_import_type_leads_to_a_format():
 def test_a_mistake_names_its_file_and_line(fews, text, words):
     with pytest.raises(UsageError, match=f"^Bad.xml, {words}"):
         fews({"Bad.xml": text})
+
+
+def test_series_that_fews_files_apart_stay_apart_and_rain_is_a_total(home, fews):
+    def run(module, ensemble="", where="<locationId>weir</locationId>"):
+        wanted = series_set("P", where + ensemble).replace(">Import<", f">{module}<")
+        return import_run(rest=wanted, kind="Table", folder="")
+
+    rain = "<parameterType>accumulative</parameterType><unit>mm</unit><parameter id='P'/>"
+    fews(
+        {
+            "Rain.xml": xml("parameters", f"<parameterGroup id='Rain'>{rain}</parameterGroup>"),
+            "Raw.xml": run("Telemetry"),
+            "Checked.xml": run("Archive"),
+            "Spread.xml": run("Model", "<ensembleId>EPS</ensembleId>"),
+            "Elsewhere.xml": run("Other", where="<locationId>mill</locationId>"),
+        }
+    )
+    text = "time,location,P\n2024-05-01T00:00Z,weir,1\n2024-05-01T00:00Z,mill,2\n"
+    expected = {
+        "Raw": "module=Telemetry",
+        "Checked": "module=Archive",
+        "Spread": "ensemble=EPS",
+        "Elsewhere": None,
+    }
+    for name, qualifiers in expected.items():
+        outcome = home.parse(text, fews_import=name)
+        assert outcome.columns("qualifiers", "meaning") == [(qualifiers, '{"nature":"total"}')]

@@ -1,4 +1,5 @@
-from tests.harness import embedded
+from forebay_writer.recheck import follow_rules
+from tests.harness import embedded, gauge, gauge_lines
 
 TOML = """
 [variables.level]
@@ -39,3 +40,52 @@ async def test_mapped_readings_are_stored_once_for_each_map(tmp_path, db_target)
         held = await forebay.ingest("e.csv", odd, id_map="one")
         assert [question.key for question in held.questions] == ["unit.level:hands"]
         assert (await forebay.answer(held, **{"unit.level:hands": "mm"})).status == "committed"
+
+
+async def test_flags_follow_the_rules_in_the_unit_that_they_are_declared_in(tmp_path, db_target):
+    def declare(home, toml):
+        (tmp_path / home).mkdir(exist_ok=True)
+        (tmp_path / home / "forebay.toml").write_text(toml)
+        return tmp_path / home
+
+    async def flagged(forebay):
+        rows = await forebay.db.read("SELECT value FROM readings WHERE quality = 'bad' ORDER BY 1")
+        return [row["value"] for row in rows]
+
+    async def flagged_after_a_start(home, toml):
+        async with embedded(declare(home, toml), db_target, working=False) as forebay:
+            await follow_rules(forebay.runtime)
+            return await flagged(forebay)
+
+    limit = '[variables.level]\nunit = "m"\nmaximum = {}'.format
+    async with embedded(declare("home", ""), db_target) as forebay:
+        await forebay.ingest("a.csv", gauge((0, 100), (1, 300), (2, 600), unit="cm"))
+    assert await flagged_after_a_start("home", limit(5)) == [600]
+    async with embedded(declare("home", limit(2)), db_target) as forebay:
+        assert (await forebay.ingest("b.csv", gauge((9, 4)))).values.flagged == 1
+        assert await flagged(forebay) == [300, 400, 600]
+    assert await flagged_after_a_start("another", "") == [300, 400, 600]
+    assert await flagged_after_a_start("home", "") == []
+
+
+async def test_a_stored_name_in_another_letter_case_is_asked_about(forebay):
+    async def asked(name, text):
+        job = await forebay.ingest(name, text)
+        return job, [(question.key, question.suggestion) for question in job.questions]
+
+    await forebay.ingest("a.csv", gauge((0, 1), location="Weir 4"))
+    job, questions = await asked("b.csv", gauge((1, 2), location="WEIR  4"))
+    assert questions == [("spelling.WEIR 4", "Weir 4")]
+    await forebay.answer(job, for_folder=True, **dict(questions))
+    job, questions = await asked(
+        "c.csv", gauge((2, 3), location="WEIR 4").replace("level", "Level")
+    )
+    assert questions == [("spelling.Level", "level")]
+    await forebay.answer(job, **{"spelling.Level": "Level"})
+    rows = await forebay.db.read("SELECT location, variable FROM readings ORDER BY time")
+    assert [(*row.values(),) for row in rows] == [
+        ("Weir 4", v) for v in ("level", "level", "Level")
+    ]
+    mixed = gauge((0, 1), location="mill") + gauge_lines((1, 1), location="Mill")
+    assert (await asked("d.csv", mixed))[1] == [("spelling.Mill", "mill")]
+    assert (await asked("e.csv", "time,location,Q,q\n2024-05-01T00:00Z,ford,1,2\n"))[1] == []

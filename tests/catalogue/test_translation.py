@@ -292,3 +292,32 @@ def test_batches_of_one_file_may_differ_in_kind_and_columns(home):
         (None, 0.01, None),
         (None, 1, None),
     ]
+
+
+def test_names_that_look_the_same_are_one(home):
+    home.declare('[id_maps.default.locations]\n"Mu\\u0308hle  2" = "mill"')
+    spelt = (
+        {"location": "Mühle\N{NO-BREAK SPACE}2", "variable": "Ho\u0308he "},
+        {"location": "Mühle 2"},
+    )
+    outcome = home.take(readings(*spelt, variable="Höhe"))
+    assert outcome.columns("location", "variable") == [("mill", "Höhe")] * 2
+
+
+@pytest.mark.parametrize(
+    "declared",
+    [
+        '[variables.level]\nunit = "m"',
+        '[id_maps.default.variables]\nlevel = "level"',
+        '[[rule_sets]]\nvariables = "level"\nrules = [{rule = "spike", size = 1}]',
+    ],
+)
+def test_a_declared_name_in_another_letter_case_is_asked_about(home, declared):
+    home.declare(declared)
+    shouted = readings({"variable": "LEVEL"}, unit="m")
+    outcome = home.take(shouted)
+    assert (outcome.errors, outcome.questions) == ([], ["spelling.LEVEL"])
+    same = home.take(shouted, **{"spelling.LEVEL": "level"})
+    assert (same.columns("variable"), same.questions) == (["level"], [])
+    assert home.take(shouted, **{"spelling.LEVEL": "LEVEL"}).questions == []
+    assert home.take(shouted + readings({}, unit="m")).questions == []

@@ -16,7 +16,6 @@ from forebay.ledger.intake import receive_all
 from forebay.sweep import MAX_INTERRUPTIONS, Sweep
 from forebay_cli import assembly
 from forebay_watcher import watcher
-from forebay_writer.stage import Writer
 from tests.harness import embedded, gauge, track, until
 
 QUICK = {"settle_seconds": 0.05, "patience_seconds": 0.3, "scan_seconds": 0.1}
@@ -73,7 +72,7 @@ async def test_on_postgresql_small_files_pass_a_long_commit(tmp_path, postgres_u
             await let_go.wait()
         return await hand_on(db, entry, status, **columns)
 
-    monkeypatch.setattr(f"{Writer.__module__}.hand_on", slowly)
+    monkeypatch.setattr("forebay_writer.committing.hand_on", slowly)
     async with embedded(tmp_path, postgres_url, workers=2, max_backlog_bytes=1000) as forebay:
         await forebay.ingest("first.csv", gauge((0, 0)))
         large = await forebay.receive("large.csv", gauge(*((n, 1) for n in range(1, 99))))

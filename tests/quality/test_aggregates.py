@@ -124,12 +124,13 @@ async def test_the_api_answers_or_says_what_is_wrong(tmp_path, query, code, word
     assert words in reply.text
 
 
-def test_the_documented_rules_apply_to_stored_readings_after_a_recheck(tmp_path, pytestconfig):
+def test_the_documented_rules_apply_to_stored_readings_from_the_next_start(tmp_path, pytestconfig):
     manual = (pytestconfig.rootpath / "docs/quality.md").read_text()
     settings, table = (manual.split(f"```{kind}\n")[1].split("```")[0] for kind in ("toml", "text"))
     with Installation(tmp_path, str(tmp_path / "forebay.db")) as site:
         levels = gauge((0, 1.2), (15, 1.3), (30, 2.9), (45, 1.4), (120, 1.5), (135, 1.6))
         site.command("import", site.drop("a.csv", levels))
         (tmp_path / "forebay.toml").write_text(settings)
-        assert json.loads(site.command("recheck", "--json").stdout) == {"series": 1, "flagged": 1}
+        site.command("run", "--once")
         assert site.command("aggregates", "--location", "weir", "--period", "hour").stdout == table
+        assert json.loads(site.command("recheck", "--json").stdout) == {"series": 1, "flagged": 1}

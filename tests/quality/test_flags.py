@@ -175,6 +175,7 @@ async def test_an_appended_reading_costs_the_same_however_much_is_stored(db, ser
     last = at(9000 // series_count - 1)
     ranges = pl.DataFrame({"key_id": keys, "first_time": last, "last_time": last})
     async with db.transaction() as transaction:
+        await quality.flag_afresh(transaction, keys, catalogue_of(level=EVERY_RULE))
         heights, frame = [], transaction.frame
 
         async def counted(sql, columns):

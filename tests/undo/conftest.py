@@ -1,23 +1,16 @@
+import pytest
 import pytest_asyncio
 
 from forebay.ledger.queries import JobFilter, list_jobs
-from tests.harness import embedded, idle, in_background
+from tests.harness import idle
 from tests.pipeline.test_grid_storage import PLUGIN as STRIPS
 
 LIMITS = '[variables.stage]\nrules = [{rule = "rate_of_change", rise = 2, per_seconds = 60}]\n'
 
 
-@pytest_asyncio.fixture(scope="module", loop_scope="module", params=["sqlite", "postgres"])
-async def running(request, tmp_path_factory):
-    url = None
-    if request.param == "postgres":
-        server = request.getfixturevalue("postgres_server")
-        url = server.url_of(server.create_database())
-    (plugins := tmp_path_factory.mktemp("home") / "plugins").mkdir()
-    (plugins / "strips.py").write_text(STRIPS)
-    (plugins.parent / "forebay.toml").write_text(LIMITS)
-    async with in_background(embedded(plugins.parent, url)) as forebay:
-        yield forebay
+@pytest.fixture(scope="module")
+def home_files():
+    return {"plugins/strips.py": STRIPS, "forebay.toml": LIMITS}
 
 
 @pytest_asyncio.fixture(loop_scope="module")

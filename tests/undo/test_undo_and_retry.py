@@ -1,5 +1,7 @@
 """In one module, so that one pipeline on each store serves them all."""
 
+import asyncio
+import json
 import random
 from dataclasses import dataclass
 
@@ -7,6 +9,7 @@ import pytest
 
 from forebay.errors import WrongStateError
 from forebay.ledger import revising
+from forebay.pruning import Pruning, prune
 from forebay.report import report
 from forebay_watcher.watcher import Watcher
 from tests.api.test_api import client_of
@@ -54,6 +57,46 @@ async def test_a_corrected_track_gives_way_to_the_grown_file_that_it_replaced(fo
     assert (await forebay.undo(short)).id == grown.id
     assert await statuses(forebay, short, grown) == ["undone", "undone"]
     assert await forebay.depths() == []
+
+
+async def test_readers_see_one_version_or_the_other_throughout_an_undo(forebay):
+    await forebay.ingest("a.rep", track((0, 1)))
+    corrected = await forebay.ingest("a.rep", track((0, 9)))
+    undoing, seen = asyncio.create_task(forebay.undo(corrected)), set()
+    while not undoing.done():
+        seen.add(tuple(await forebay.depths()))
+    assert seen | {tuple(await forebay.depths())} == {((0, 9),), ((0, 1),)}
+
+
+@pytest.mark.parametrize("obstacle", [{"format": "GPX"}, {"privacy": "ask"}])
+async def test_nothing_is_undone_if_the_old_version_cannot_come_back(forebay, obstacle):
+    """One obstacle stops the parser, and the other the writer, within the undo's transaction."""
+    old = await forebay.ingest("a.rep", track((0, 1)))
+    corrected = await forebay.ingest("a.rep", track((0, 9)))
+    sql = "UPDATE jobs SET settings = $2 WHERE id = $1"
+    await forebay.db.execute(sql, old.id, json.dumps(obstacle))
+    stays = await forebay.undo(corrected)
+    assert (stays.status, stays.attempt.status) == ("committed", "failed")
+    assert await forebay.depths() == [(0, 9)]
+    stopped = (await forebay.job(old.id)).attempt
+    assert f"first undo job {stopped.id}" in report(stays)
+    if stopped.status == "held":
+        await forebay.answer(old, privacy="Public")
+    else:
+        await forebay.undo(stopped)
+    assert (await forebay.undo(corrected)).status == "undone"
+    assert await forebay.depths() == ([(0, 1)] if stopped.status == "held" else [])
+
+
+async def test_undoing_a_reset_brings_back_the_loads_that_it_undid(forebay):
+    tables = Loader(forebay)
+    old = [await tables(name, f"v\n{v}\n", table="t") for name, v in (("a.csv", 1), ("b.csv", 2))]
+    reset = await tables("a.csv", "v\n1\nx\n", table="t", reset="second")
+    assert await statuses(forebay, *old) == ["undone", "undone"]
+    assert not (await prune(forebay.runtime, Pruning(older_than="0s"), "me")).job_count
+    await forebay.undo(reset)
+    assert await statuses(forebay, *old) == ["committed", "committed"]
+    assert await tables.cells("t") == [1, 2]
 
 
 async def test_a_track_that_left_rows_out_gets_them_when_the_other_goes(forebay):

@@ -17,6 +17,7 @@ from forebay.ledger.companion_jobs import supply, waiting_for
 from forebay.ledger.intake import Arrival, Refusal, receive
 from forebay.runtime import Runtime, through_outages
 from forebay.settings import Settings
+from forebay_cli import assembly
 from forebay_cli.terminal.following import Follower
 from forebay_cli.work.embedded import check_formats, embedded
 from forebay_watcher.scan import Found, named_files, own_paths, scan
@@ -39,6 +40,8 @@ async def import_paths(
                 name, found.origin, folder, given, dry_run, companions=found.companion_signatures
             )
             await receive_file(runtime, follower, found, arrival)
+        if not dry_run:
+            await assembly.flagging(runtime)
 
     async with embedded(settings, as_json) as (runtime, follower):
         # Only now, so that the plug-ins load for this and for the parser at the same time.

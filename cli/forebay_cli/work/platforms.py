@@ -10,10 +10,11 @@ from forebay.errors import UsageError
 from forebay.jobs import printable
 from forebay.ledger.changes import ChangeFilter, list_changes, local_user
 from forebay.ledger.queries import MAX_PAGE_SIZE
+from forebay.names import folded
 from forebay.platforms import edits
 from forebay.platforms.from_csv import load_platforms
 from forebay.platforms.lookup import PlatformFilter, find_platform, list_platforms
-from forebay.platforms.model import Platform, PlatformEdit, folded
+from forebay.platforms.model import Platform, PlatformEdit
 from forebay.settings import Settings
 from forebay.settings_file import validated
 from forebay_cli.assembly import open_database

@@ -34,6 +34,7 @@ async def run_all(settings: Settings, as_json: bool, listener: socket.socket | N
             assembly.running(
                 *assembly.pipeline(runtime),
                 Sweep(runtime).run(),
+                assembly.flagging(runtime),
                 assembly.pages(runtime),
                 _watch(runtime),
                 run_api(runtime, listening),
@@ -69,6 +70,7 @@ async def _look_once(runtime: Runtime, follower: Follower) -> None:
     from forebay_watcher.watcher import Watcher
 
     async with asyncio.TaskGroup() as group:
+        group.create_task(assembly.flagging(runtime))
         group.create_task(Watcher(runtime, follower.add).run(once=True))
         group.create_task(Schedule(runtime, partial(tell, follower)).run(once=True))
 
@@ -103,7 +105,8 @@ def _parts_of(name: str, runtime: Runtime) -> list[assembly.Service]:
         case "validator":
             return [assembly.validator(runtime)]
         case "writer":
-            return [assembly.writer(runtime), assembly.reporter(runtime), Sweep(runtime).run()]
+            writing = [assembly.writer(runtime), assembly.flagging(runtime)]
+            return [*writing, assembly.reporter(runtime), Sweep(runtime).run()]
     raise UsageError(f"There is no service {name!r}.")
 
 

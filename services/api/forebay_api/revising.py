@@ -24,7 +24,9 @@ MAX_REFUSALS = 100
 # Generously, all that an undo may end or bring back: members, versions and their copies.
 _HIDDEN_KIN = """
 WITH own AS (SELECT id FROM jobs WHERE id = $1 OR parent_id = $1 OR origin = $2 OR chain = $3)
-SELECT 1 FROM jobs j WHERE status IN ('committed', 'superseded', 'duplicate') AND NOT dry_run
+SELECT 1 FROM jobs j
+WHERE (status IN ('committed', 'superseded', 'duplicate') OR superseded_by IS NOT NULL)
+AND NOT dry_run
 AND (id IN (SELECT id FROM own) OR duplicate_of IN (SELECT id FROM own)
     OR superseded_by IN (SELECT id FROM own))
 AND {} IS NOT TRUE LIMIT 1"""

@@ -1,14 +1,15 @@
 """Brings an importer's rows into the shape that the later stages rely on."""
 
-import math
 from pathlib import PurePosixPath
 
 import polars as pl
 
 from forebay.file_settings import MAX_NAME_LENGTH, UNIT_PREFIX
 from forebay.jobs import Kind
+from forebay.names import as_it_reads
 from forebay.records import COLUMNS, NAME, SERIES_KINDS, TIME, TIMELESS
 from forebay.sdk import Batch, InputFile
+from forebay.sdk.decimals import all_finite
 from forebay.sdk.rows import mostly_distinct
 from forebay_parser.translation.translator import Translator
 
@@ -29,8 +30,7 @@ def _with_time(rows: pl.DataFrame) -> pl.DataFrame:
 def _sound(rows: pl.DataFrame, kind: Kind, file: InputFile) -> pl.DataFrame:
     """Whatever a plug-in gives, no NaN, infinity, minus zero or row without a time is stored."""
     for column in (column for column in rows if column.dtype.is_float()):
-        # Any NaN or infinity shows in the sum, which is quicker to ask for.
-        if not math.isfinite(column.sum()) and not column.is_finite().all():
+        if not all_finite(column):
             message = pl.lit("The number is infinite.")
             wrong = rows.filter(column.is_infinite())
             file.findings.errors(wrong, message, rule="number", field=column.name)
@@ -85,7 +85,7 @@ def conformed(
             suggestion = PurePosixPath(file.name).stem[:MAX_NAME_LENGTH]
             rows = _filled(rows, name, pl.lit(file.require(name, question, suggestion)))
     if batch.kind in SERIES_KINDS:
-        rows = _with_given_units(rows, settings)
+        rows = _with_given_units(_as_they_read(rows), settings)
         if (translated := translator.translated(batch.kind, rows)) is not rows:
             rows = _typed(_sound(translated, batch.kind, file), batch.kind)
     _check_names(rows, file)
@@ -95,6 +95,15 @@ def conformed(
 def _filled(rows: pl.DataFrame, name: str, value: pl.Expr) -> pl.DataFrame:
     value = value.cast(NAME)
     return rows.with_columns((pl.coalesce(name, value) if name in rows else value).alias(name))
+
+
+def _as_they_read(rows: pl.DataFrame) -> pl.DataFrame:
+    """Names that look the same make one series, whichever program wrote them."""
+    for name in ("location", "variable"):
+        texts = mostly_distinct(rows[name]).to_list()
+        if changed := {text: tidy for text in set(texts) if (tidy := as_it_reads(text)) != text}:
+            rows = rows.with_columns(pl.col(name).cast(pl.String).replace(changed).cast(NAME))
+    return rows
 
 
 def _with_given_units(rows: pl.DataFrame, settings: dict[str, str]) -> pl.DataFrame:

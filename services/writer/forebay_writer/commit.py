@@ -79,7 +79,7 @@ class Commit:
 
     async def _run(self) -> Status:
         transaction, entry, incoming = self._transaction, self._entry, self._incoming
-        lineage, overlap = Lineage(), Overlap()
+        lineage = Lineage()
         if self._has_relatives:
             lineage = await trace_lineage(transaction, incoming.blobs, entry, incoming)
         twin = lineage.duplicate_of
@@ -105,15 +105,9 @@ class Commit:
         if twin:
             return await self._end_as_unseen_copy(twin)
         grown_from, in_place = await self._growth(lineage.grown_from)
-        extent = extent_of(self._names)
-        if self._has_relatives:
-            overlap = await weigh_overlap(
-                transaction, entry, extent, grown_from, self._on_conflict, self.findings
-            )
+        overlap = await self._replace_overlapped(grown_from) if self._has_relatives else Overlap()
         if self.findings.questions:
             return Status.HELD
-        for old in overlap.replaced:
-            await self._take_over(old, after_line=0)
         if overlap.replaced_by:
             self.columns["superseded_by"] = overlap.replaced_by.id
             return Status.SUPERSEDED
@@ -141,7 +135,7 @@ class Commit:
         await self._record_change()
         for held in lineage.held_prefixes:
             await self._supersede(held)
-        self.columns["track_start"], self.columns["track_end"] = whole_span(extent)
+        self.columns["track_start"], self.columns["track_end"] = whole_span(extent_of(self._names))
         return Status.COMMITTED
 
     async def _settle_readings(
@@ -163,20 +157,21 @@ class Commit:
         may_replace = self._incoming.track_kinds and twin.origin != entry.origin
         if may_replace and await self._transaction.execute(f"{sql} LIMIT 1", entry.origin):
             await self._resolve_names()
-            overlap = await weigh_overlap(
-                self._transaction,
-                entry,
-                extent_of(self._names),
-                None,
-                self._on_conflict,
-                self.findings,
-            )
+            await self._replace_overlapped(None)
             if self.findings.questions:
                 return Status.HELD
-            for old in overlap.replaced:
-                await self._take_over(old, after_line=0)
         self.columns["duplicate_of"] = twin.id
         return Status.DUPLICATE
+
+    async def _replace_overlapped(self, grown_from: Entry | None) -> Overlap:
+        """The file's other versions give way to its tracks, unless that raises a question."""
+        extent = extent_of(self._names)
+        overlap = await weigh_overlap(
+            self._transaction, self._entry, extent, grown_from, self._on_conflict, self.findings
+        )
+        for old in [] if self.findings.questions else overlap.replaced:
+            await self._take_over(old, after_line=0)
+        return overlap
 
     async def _end_as_unseen_copy(self, twin: Entry) -> Status:
         """The rows stay the twin's alone, but `duplicate` would tell the sender of its file."""
@@ -209,6 +204,7 @@ class Commit:
                 self.findings,
                 replacing.rank if replacing else 0,
                 self._sender,
+                self._catalogue,
             )
         if "readings" in names and not self.findings.questions:
             series = self._names["readings"]["key_id"].to_list()

@@ -5,10 +5,8 @@ import math
 from collections.abc import AsyncIterator, Callable, Iterator
 from typing import TypeVar
 
-from forebay.background import one_ahead
+from forebay.background import FEW_ROWS, one_ahead
 from forebay.manifest import Manifest
-
-FEW_ROWS = 5000
 
 Result = TypeVar("Result")
 

@@ -4,16 +4,19 @@ import contextlib
 import difflib
 import re
 from collections import defaultdict
-from typing import NamedTuple
+from typing import Self
+
+from pydantic import ConfigDict
 
 from forebay.clearance import Clearance
 from forebay.errors import NotFoundError
 from forebay.file_settings import PLATFORM_PREFIX
 from forebay.findings import Findings
 from forebay.manifest import Manifest
+from forebay.names import folded
 from forebay.platforms.edits import add_synonyms, identity, insert_platforms, save_platform
 from forebay.platforms.lookup import find_platform, platform_condition, platforms_where
-from forebay.platforms.model import Platform, folded
+from forebay.platforms.model import Particulars, Platform
 from forebay.store.database import Transaction
 
 NEW = "new"
@@ -22,15 +25,14 @@ MAX_LISTED = 8
 NO_PLATFORM = 0
 
 
-class Mention(NamedTuple):
-    """What a file says of a platform. The order is that of PLATFORM_NAMES."""
+class Mention(Particulars):
+    """What a file says of a platform."""
 
-    name: str
-    nationality: str | None
-    identifier: str | None
-    type: str | None
-    trigraph: str | None
-    quadgraph: str | None
+    model_config = ConfigDict(frozen=True)
+
+    @classmethod
+    def of(cls, row: tuple[str | None, ...]) -> Self:
+        return cls.model_validate(dict(zip(cls.model_fields, row, strict=True)))
 
     @property
     def identity(self) -> str:
@@ -76,7 +78,7 @@ class PlatformResolver:
 
     async def resolve(self, mentions: set[Mention]) -> dict[Mention, int]:
         """The id for each mention. Nothing if a question had to be asked."""
-        meant = self._meant(sorted(mentions, key=lambda one: [part or "" for part in one]))
+        meant = self._meant(sorted(mentions, key=lambda one: [part or "" for _, part in one]))
         ids = {mention: NO_PLATFORM for mention in meant.values() if not folded(mention.name)}
         named = [mention for mention in dict.fromkeys(meant.values()) if mention not in ids]
         await self._load({mention.name for mention in named} | set(self._answers.values()))
@@ -96,7 +98,10 @@ class PlatformResolver:
     def _meant(self, mentions: list[Mention]) -> dict[Mention, Mention]:
         """Within one file, a declared synonym or a bare name means the ship that it describes."""
         names = {folded(synonym): name for synonym, name in self._synonyms.items()}
-        meant = {one: one._replace(name=names.get(folded(one.name), one.name)) for one in mentions}
+        meant = {
+            one: one.model_copy(update={"name": names.get(folded(one.name), one.name)})
+            for one in mentions
+        }
         for mention in meant.values():
             if not mention.is_bare:
                 self._detailed[folded(mention.name)].setdefault(mention.identity, mention)
@@ -195,7 +200,7 @@ class PlatformResolver:
         """Files may add to what is known of a platform until a person has confirmed it."""
 
         def news(known: Platform) -> dict[str, str]:
-            told = {} if known.confirmed else mention._asdict()
+            told = {} if known.confirmed else vars(mention)
             return {key: value for key, value in told.items() if value and not getattr(known, key)}
 
         if not news(platform) or not await self._may_change(platform.id):
@@ -210,7 +215,7 @@ class PlatformResolver:
         return bool(await self._transaction.execute(sql, platform_id))
 
     async def _create(self, mentions: list[Mention]) -> dict[Mention, int]:
-        details = (mention._asdict() for mention in mentions)
+        details = map(vars, mentions)
         rows = await insert_platforms(self._transaction, details, confirmed=False)
         if len(rows) < len(mentions):
             rows = await self._transaction.execute(

@@ -9,8 +9,8 @@ from forebay.errors import SetupError
 from forebay.findings import Findings
 from forebay.ledger.entry import Entry
 from forebay.manifest import Manifest
+from forebay.names import folded
 from forebay.platforms.lookup import privacy_names
-from forebay.platforms.model import folded
 from forebay.store.database import Transaction
 
 ASK = "ask"

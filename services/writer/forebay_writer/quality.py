@@ -5,9 +5,11 @@ Flags follow from what is stored and from nothing else, so the order of files ca
 
 import asyncio
 from collections.abc import Sequence
+from datetime import UTC, datetime
 
 import polars as pl
 
+from forebay import units
 from forebay.catalogue.model import Catalogue
 from forebay.findings import Findings
 from forebay.records import TIME
@@ -35,6 +37,23 @@ _READING = {
 }
 _TRACED = {**_READING, "job": pl.Int64(), "line": pl.Int32()}
 _BOUNDS = dict.fromkeys(("minimum", "maximum"), pl.Float64())
+# Short of what a datetime can hold, so that a rule's reach can be added.
+_ALL_TIME = (datetime(10, 1, 1, tzinfo=UTC), datetime(9990, 1, 1, tzinfo=UTC))
+
+
+async def flag_afresh(transaction: Transaction, series: list[int], catalogue: Catalogue) -> int:
+    """All readings of these series, by today's rules. Returns how many are flagged."""
+    sql = "SELECT id, location, variable FROM series WHERE id = ANY($1) ORDER BY id FOR UPDATE"
+    await transaction.execute_many(
+        "UPDATE series SET rules = $2 WHERE id = $1",
+        [
+            (row["id"], catalogue.rules_digest(row["location"], row["variable"]))
+            for row in await transaction.execute(sql, series)
+        ],
+    )
+    await transaction.execute("DELETE FROM flags WHERE series_id = ANY($1)", series)
+    ranges = pl.DataFrame([(key, *_ALL_TIME) for key in series], schema=RANGE, orient="row")
+    return await reflag(transaction, ranges, catalogue, Findings(), [])
 
 
 async def reflag(
@@ -55,7 +74,9 @@ async def reflag(
         return 0
     ranges = ranges.group_by("key_id").agg(pl.min("first_time"), pl.max("last_time"))
     ranges = ranges.cast(pl.Schema(RANGE))
-    series = await _watched(transaction, ranges, catalogue)
+    series, outdated = await _watched(transaction, ranges, catalogue)
+    if outdated:
+        await flag_afresh(transaction, outdated, catalogue)
     reaches = [series[key].reach if key in series else None for key in ranges["key_id"]]
     reaching = ranges.with_columns(reach=pl.Series(reaches, dtype=pl.Duration("us")))
     affected = longer(await with_neighbours(transaction, reaching))
@@ -95,14 +116,22 @@ async def reflag(
 
 async def _watched(
     transaction: Transaction, ranges: pl.DataFrame, catalogue: Catalogue
-) -> dict[int, Watched]:
-    sql = "SELECT id, location, variable, unit, role FROM series WHERE id = ANY($1)"
-    rows = await transaction.execute(sql, ranges["key_id"].to_list())
-    return {
-        key: Watched(rules, variable, location, unit, catalogue.timezone_of(location))
-        for key, location, variable, unit, role in (row.values() for row in rows)
-        if not role and (rules := catalogue.rules_for(location, variable))
-    }
+) -> tuple[dict[int, Watched], list[int]]:
+    """The series that have rules, and those of them whose flags follow other rules."""
+    series, outdated = {}, []
+    sql = "SELECT id, location, variable, unit, role, rules FROM series WHERE id = ANY($1)"
+    for row in await transaction.execute(sql, ranges["key_id"].to_list()):
+        key, location, variable, unit, role, digest = row.values()
+        if role or not (rules := catalogue.rules_for(location, variable)):
+            continue
+        # A series that is older than its variable's declaration may be in another unit.
+        declared = catalogue.variables[variable].unit if variable in catalogue.variables else None
+        if unit and declared and unit != declared and units.convertible(declared, unit):
+            rules = [rule.scaled(*units.linear(declared, unit)) for rule in rules]
+        series[key] = Watched(rules, variable, location, unit, catalogue.timezone_of(location))
+        if digest != catalogue.rules_digest(location, variable):
+            outdated.append(key)
+    return series, outdated
 
 
 def _breaches_inside(

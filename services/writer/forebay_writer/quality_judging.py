@@ -8,20 +8,12 @@ from datetime import timedelta
 
 import polars as pl
 
-from forebay.quality.rules import MONTHS, Limits, Rule, by_month
+from forebay.quality.rules import AMOUNTS, MONTHS, Limits, Rule, by_month
 from forebay.records import TIME
 from forebay.zones import zone_named
 from forebay_writer.quality_checks import check, reach_of
 
-_AMOUNTS = {
-    "hard_limits": ("minimum", "maximum"),
-    "soft_limits": ("minimum", "maximum"),
-    "rate_of_change": ("rise", "fall"),
-    "same_reading": ("band",),
-    "temporary_shift": ("rate",),
-    "spike": ("size",),
-}
-_ORDER = list(_AMOUNTS)
+_ORDER = list(AMOUNTS)
 _KEY = ("series_id", "time")
 _BREACH = {
     "series_id": pl.Int32(),
@@ -110,7 +102,7 @@ def _judge(rows: pl.DataFrame, group: dict[int, Watched]) -> Iterator[pl.DataFra
                 [x for one in members for x in by_month(getattr(one.rules[position], name))],
                 dtype=pl.Float64,
             ).gather(slots)
-            for name in _AMOUNTS[rule.rule]
+            for name in AMOUNTS[rule.rule]
         }
         found = check(rows.with_columns(**amounts), rule)
         if rule.rule == "hard_limits":

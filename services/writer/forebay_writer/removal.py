@@ -66,10 +66,6 @@ class Removal:
             for table in await find_tables(self._transaction.execute, "id = $1", table_id):
                 await self._drop_if_alone(table, job=0)
 
-    def spare_tables(self) -> None:
-        """They are left for a later transaction to fill."""
-        self._tables.clear()
-
     async def _measurements(self, job: Entry) -> None:
         execute = self._transaction.execute
         shown = await execute(

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from forebay.platforms.model import folded
+from forebay.names import folded
 from forebay.records import PLATFORM_NAMES
 from forebay.store.database import Transaction
 from forebay_writer.platforms import Mention, PlatformResolver
@@ -14,7 +14,7 @@ async def resolve_sensors(
     transaction: Transaction, platforms: PlatformResolver, frames: list[pl.DataFrame]
 ) -> list[pl.DataFrame]:
     """Each frame with `key_id` and `platform_label`. Nothing if a question had to be asked."""
-    mentions = [[Mention(*row) for row in frame[PLATFORM_NAMES].rows()] for frame in frames]
+    mentions = [list(map(Mention.of, frame[PLATFORM_NAMES].rows())) for frame in frames]
     ids = await platforms.resolve({mention for some in mentions for mention in some})
     return [
         frame.hstack(await _sensors(transaction, [ids[mention] for mention in some], frame))

@@ -5,14 +5,18 @@ from json.encoder import encode_basestring
 import polars as pl
 
 from forebay import units
+from forebay.catalogue.model import Catalogue
 from forebay.clearance import Clearance
 from forebay.file_settings import UNIT_PREFIX
 from forebay.findings import Findings
+from forebay.names import folded
 from forebay.records import SERIES_KINDS, SERIES_NAMES
 from forebay.store.database import Transaction
 from forebay_writer.sender import hidden_series
+from forebay_writer.spellings import check_spellings, stored_like
 
-_COLUMNS = dict.fromkeys(("key", *SERIES_NAMES, "unit"), "TEXT") | {"forecast_time": "TIMESTAMPTZ"}
+_COLUMNS = dict.fromkeys(("key", *SERIES_NAMES, "unit", "folded_location", "rules"), "TEXT")
+_COLUMNS["forecast_time"] = "TIMESTAMPTZ"
 _LOCK_SERIES = "SELECT id, key, unit FROM series WHERE key = ANY($1) ORDER BY id FOR UPDATE"
 _UNSAID = "If it is asked again, a token with a higher privacy has to answer."
 
@@ -24,6 +28,7 @@ async def resolve_series(
     findings: Findings,
     replacing: int,
     sender: Clearance,
+    catalogue: Catalogue,
 ) -> pl.DataFrame:
     """`names` with `key_id`, and `from_unit` and `to_unit` where values have to be converted.
 
@@ -36,7 +41,15 @@ async def resolve_series(
     stored = {row["key"]: row for row in await transaction.execute(_LOCK_SERIES, keys)}
     # Reversed, so that a new series takes the unit of its first line.
     new = {key: row for key, row in zip(keys[::-1], rows[::-1], strict=True) if key not in stored}
-    made = [(key, *new[key]) for key in sorted(new)]
+    if new:
+        pairs = [row[:2] for row in rows]
+        # A question would tell a limited token what others have stored.
+        known = await stored_like(transaction.execute, pairs) if sender.level is None else []
+        check_spellings(pairs, known, settings, catalogue, findings)
+    made = [
+        (key, *row, folded(row[0]), catalogue.rules_digest(*row[:2]))
+        for key, row in sorted(new.items())
+    ]
     for row in await transaction.insert_new("series", _COLUMNS, made, "id, key, unit"):
         stored[row["key"]] = row
     if made_by_others := [key for key in new if key not in stored]:
@@ -93,7 +106,7 @@ async def _has_no_readings(transaction: Transaction, series_id: int, but_of: int
 def _source_unit(in_file: str | None, of_series: str | None, answered: str | None) -> str | None:
     """The unit to convert from, or None if nothing says how the values relate to stored ones."""
     for label in (in_file, answered):
-        if label and of_series and (label == of_series or units.convertible(label, of_series)):
+        if label and of_series and units.convertible(label, of_series):
             return label
     return None
 

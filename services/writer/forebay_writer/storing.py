@@ -17,10 +17,7 @@ from forebay_writer.offloading import each_of, rows_in, worked_out
 from forebay_writer.privacy import Privacy
 from forebay_writer.readings import ReadingsWriter, hull, ranges_of
 from forebay_writer.series import in_series_units
-from forebay_writer.tracks import (
-    Extent,
-    outside,
-)
+from forebay_writer.tracks import Extent, outside
 
 
 class RowStorer:
@@ -70,12 +67,6 @@ class RowStorer:
                 else:
                     counts[kind] -= await self._store_tracks(kind, after_line, kept, privacy)
             self._rows_flow.set()
-            if (grids := self._names.get("grids")) is not None:
-                from forebay_writer.grids import count_grids
-
-                await count_grids(
-                    self._transaction, self._rank, grids, self.tally, yields=self._yields
-                )
             self._tell_of(self.tally.changed, self.tally.kept)
             await self._record_spans()
             await self._store_extractions(after_line)
@@ -106,14 +97,15 @@ class RowStorer:
         return left_out
 
     async def _store_grids(self) -> int:
-        from forebay_writer.grids import grids_to_store
+        from forebay_writer.grids import count_grids, grids_to_store
 
-        count = 0
-        grids = grids_to_store(self._incoming, self._names["grids"], self._findings)
+        names, count = self._names["grids"], 0
+        grids = grids_to_store(self._incoming, names, self._findings)
         async for rows in each_of(self._size, grids):
             self._rows_flow.set()
             await self._transaction.insert("grids_rows", self._ready(rows, "series_id"))
             count += rows.height
+        await count_grids(self._transaction, self._rank, names, self.tally, yields=self._yields)
         return count
 
     async def _store_readings(self, after_line: int) -> None:
@@ -140,9 +132,11 @@ class RowStorer:
         async for free, contested in each_of(self._size, prepared()):
             self._rows_flow.set()
             await writer.write(free, contested)
-        tally = self.tally = writer.tally
-        others = tally.new + tally.changed + tally.kept
-        tally.unchanged = self._incoming.row_count("readings") - others
+        own, tally = writer.tally, self.tally
+        tally.new += own.new
+        tally.changed += own.changed
+        tally.kept += own.kept
+        tally.unchanged += self._incoming.row_count("readings") - own.new - own.changed - own.kept
 
     def _tell_of(self, changed: int, passed_over: int) -> None:
         if changed and self._on_conflict == "ask":

@@ -29,12 +29,13 @@ class Swap:
     async def begin(self) -> Entry:
         """Returns the job to commit: as it ranks, but as the attempt read it."""
         attempt, job = self._attempt, await lock_file(self._transaction, self._job_id)
-        if job.status != Status.COMMITTED:
+        is_coming_back = attempt.for_undo and job.status == Status.WRITING
+        if job.status != Status.COMMITTED and not is_coming_back:
             successor = f" Retry job {job.superseded_by} instead." if job.superseded_by else ""
             raise SetupError(f"Job {job.id} is {job.status} by now.{successor}")
         assert attempt.manifest
         # A graph's commit does so itself, as it weighs the old release against the new.
-        if not (attempt.manifest.release and "triples" in job.counts):
+        if not is_coming_back and not (attempt.manifest.release and "triples" in job.counts):
             await self._removal.take_out(job, keeps_tables=True)
         await self._set(status=Status.WRITING, counts={}, tables={}, tally={})
         read = (*_READ_WITH, "manifest", "remarks", "received_by")

@@ -1,127 +1,111 @@
-"""All that an undo changes, within the writer's one transaction.
-
-Versions that the job had replaced are sent round again in it too, so no crash can lose them.
-"""
+"""An undo, as one swap: the job's rows go, and those that it replaced come, in one transaction."""
 
 from forebay.errors import SetupError
 from forebay.findings import Findings
-from forebay.jobs import NEEDS_ATTENTION, ON_ITS_WAY, Status
+from forebay.jobs import Status
 from forebay.ledger.attempts import give_up
 from forebay.ledger.changes import record_change
-from forebay.ledger.claims import stored
+from forebay.ledger.claims import ClaimLostError, hand_on, stored
 from forebay.ledger.entry import Entry
-from forebay.ledger.parents import reopen
-from forebay.ledger.resume import send_round
-from forebay.ledger.revising import new_attempt
-from forebay.runtime import Runtime
+from forebay.ledger.parents import conclude, reopen
+from forebay.runtime import Runtime, is_outage, log
 from forebay.store.database import Transaction
+from forebay_writer.committing import RollBackError, commit_job, end_unstored, incoming_of
 from forebay_writer.removal import Removal
-from forebay_writer.tracks import gave_way
-from forebay_writer.versions import lock_file, prefixes
+from forebay_writer.undo_attempts import attempts_on, seized
+from forebay_writer.undo_plan import Step, UndoPlanner, described
+from forebay_writer.versions import lock_file
 
-_OF_AN_ARCHIVE = (Status.COMMITTED, Status.DUPLICATE, *NEEDS_ATTENTION)
+
+async def undo(runtime: Runtime, attempt: Entry) -> Status:
+    """It stays `writing`, with nothing changed, until all that is to come back has been read."""
+    db = runtime.db
+    try:
+        async with db.transaction() as transaction:
+            undoing = Undoing(transaction, attempt, runtime)
+            status = Status.SUPERSEDED if await undoing.run() else Status.WRITING
+            await hand_on(transaction, attempt, status)
+    except RollBackError as stopped:
+        # The next turn finds that attempt ended, as if an earlier stage had stopped it.
+        stopped.entry = await seized(db, stopped.entry, attempt)
+        await runtime.announce(stopped.entry.id, await end_unstored(db, stopped))
+        return await hand_on(db, attempt, Status.WRITING)
+    except Exception as problem:
+        if isinstance(problem, ClaimLostError | SetupError) or is_outage(problem):
+            raise
+        # Any other fault would send it to the parser, which has no part in an undo.
+        log.error("%s: fault while undoing", attempt.file, exc_info=problem)
+        raise SetupError(f"Fault while undoing: {type(problem).__name__}: {problem}") from None
+    for job_id, changed_to in undoing.changed.items():
+        if job_id != attempt.attempt_of:
+            await runtime.announce(job_id, changed_to)
+    for archive in undoing.archives:
+        await conclude(runtime, archive)
+    return status
 
 
 class Undoing:
     def __init__(self, transaction: Transaction, attempt: Entry, runtime: Runtime) -> None:
         self._transaction = transaction
         self._attempt = attempt
-        self._blobs = runtime.blobs
+        self._runtime = runtime
         self._removal = Removal(transaction, runtime.settings.catalogue)
         #: To announce after the commit.
         self.changed: dict[str, Status] = {}
         self.archives: set[str] = set()
 
-    async def run(self, job: Entry) -> None:
-        if job.archive:
-            await self._undo_members(job)
-        elif job.status == Status.COMMITTED:
-            await self._undo(job)
-        elif job.status != Status.UNDONE:
-            raise SetupError(f"Job {job.id} is {job.status} by now, so nothing was undone.")
-        await self._removal.clear_up()
-        for archive in sorted(self.archives):
-            await reopen(self._transaction, archive)
-
-    async def _undo_members(self, archive: Entry) -> None:
-        sql = "SELECT id FROM jobs WHERE parent_id = $1 AND status = ANY($2) ORDER BY rank DESC"
-        if await self._transaction.execute(f"{sql} LIMIT 1", archive.id, ON_ITS_WAY):
-            raise SetupError("Members of the archive are on their way. Undo it when they end.")
-        for row in await self._transaction.execute(sql, archive.id, _OF_AN_ARCHIVE):
-            member = await lock_file(self._transaction, row["id"])
-            if member.status in _OF_AN_ARCHIVE:
-                await self._undo(member)
-        self.archives.add(archive.id)
-        for copy in await self._jobs("duplicate_of = $1", archive.id):
-            await self._end(copy, Findings())
-
-    async def _undo(self, job: Entry) -> None:
-        findings, leaving, replaced = Findings(), [job], []
-        for one in leaving:
-            grown_from, others = await self._earlier_versions(one)
-            replaced += others
-            leaving += grown_from
-            for copy in await self._jobs("duplicate_of = $1", one.id):
-                (replaced if self._is_of_another_archive(job, copy) else leaving).append(copy)
-        coming = [old for old in replaced if await self._bring_back(old, findings)]
-        await self._removal.take_out(job, keeps_tables=bool(coming))
-        if coming:
-            self._removal.spare_tables()
-        await self._fill_gaps(job, findings)
-        for copy in (one for one in leaving[1:] if one.duplicate_of and one.origin != job.origin):
-            message = f"Its copy {copy.file} is undone with it: job {copy.id}."
-            findings.warn(message, rule="copy")
-        for one in leaving:
-            own = Findings()
-            own.warn(f"It was undone with job {job.id}.", rule="undone")
-            await self._end(one, findings if one is job else own)
-
-    def _is_of_another_archive(self, job: Entry, copy: Entry) -> bool:
-        """Undoing one whole download must lose nothing that another holds."""
-        is_whole = job.parent_id == self._attempt.attempt_of
-        return is_whole and copy.parent_id not in (None, job.parent_id)
-
-    async def _earlier_versions(self, job: Entry) -> tuple[list[Entry], list[Entry]]:
-        """Those that it grew from, and those that it replaced. A lone companion is neither."""
-        earlier = await self._jobs(
-            "superseded_by = $1 AND (origin = $2 OR chain IS NOT NULL)", job.id, job.origin
-        )
-        grown_from = [one for one in earlier if job.chain and one.chain == job.chain]
-        others = [one for one in earlier if one not in grown_from]
-        # A graph's release is a whole, even if its files only grew.
-        if "triples" not in job.counts:
-            shorter = [one for one in others if one.size < job.size]
-            grown_from += await prefixes(self._transaction, self._blobs, job, shorter)
-        return grown_from, [one for one in others if one not in grown_from]
-
-    async def _bring_back(self, old: Entry, findings: Findings) -> bool:
-        """With the settings that it had, as these gave the rows that were replaced."""
-        settings = {key: value for key, value in old.settings.items() if key != "reset"}
-        what = "Its copy in another archive" if old.duplicate_of else "The version that it replaced"
-        is_here = old.site == self._blobs.site
-        if not is_here or not await send_round(self._transaction, old, settings=settings):
-            why = "was pruned" if is_here else "is kept in another home"
-            message = f"{what}, job {old.id}, {why} and is not brought back."
-            findings.warn(message, rule="replaced")
+    async def run(self) -> bool:
+        """False if it has to wait."""
+        transaction = self._transaction
+        assert self._attempt.attempt_of
+        job = await lock_file(transaction, self._attempt.attempt_of)
+        steps = await UndoPlanner(transaction, self._runtime.blobs, job).steps()
+        coming = [old for step in steps for old in step.coming]
+        attempts = await attempts_on(transaction, self._attempt, coming, self.changed)
+        going_on = [one for one in attempts.values() if not one.ended]
+        if any(one.status != Status.WRITING for one in going_on):
             return False
-        findings.warn(f"{what} is loaded again: job {old.id}.", rule="replaced")
-        await self._note(old, "bring back", Status.RECEIVED)
+        for step in steps:
+            await self._take_out(step, attempts)
+        for attempt in going_on:
+            await self._bring_back(await seized(transaction, attempt, self._attempt))
+        await self._removal.clear_up()
+        if job.archive:
+            self.archives.add(job.id)
+        for archive in sorted(self.archives):
+            await reopen(transaction, archive)
         return True
 
-    async def _fill_gaps(self, job: Entry, findings: Findings) -> None:
-        """Versions that left out what this one covered are read again."""
-        for other in await self._jobs(
-            "origin = $1 AND rank <> $2 AND status = 'committed' AND yields AND site = $3"
-            " AND track_end >= (SELECT track_start FROM jobs WHERE rank = $2)"
-            " AND track_start <= (SELECT track_end FROM jobs WHERE rank = $2)",
-            *(job.origin, job.rank, job.site),
-        ):
-            if gave_way(other) and not other.is_busy:
-                attempts = await new_attempt(self._transaction, other, self._attempt.received_by)
-                self.changed |= {one.id: one.status for one in attempts}
-                message = f"Job {other.id} left out rows for this one's sake, and is read again."
-                findings.warn(message, rule="replaced")
-                await self._note(other, "bring back", other.status)
+    async def _bring_back(self, attempt: Entry) -> None:
+        runtime, transaction = self._runtime, self._transaction
+        async with runtime.blobs.at_hand(batches_of=attempt.id) as blobs:
+            incoming = await incoming_of(attempt, blobs)
+            status, others = await commit_job(runtime, transaction, attempt, incoming, blobs, True)
+        # So that the next to come back may have it read again, as any committed job.
+        await transaction.execute(
+            "UPDATE jobs SET attempt = NULL, reported = FALSE, changed_at = clock_timestamp()"
+            " WHERE id = $1",
+            attempt.attempt_of,
+        )
+        self.changed |= others | {attempt.id: status}
+
+    async def _take_out(self, step: Step, attempts: dict[str, Entry]) -> None:
+        for old in step.coming:
+            attempt = attempts[old.id]
+            how = f"cannot be read again: job {attempt.id}" if attempt.ended else "is loaded again"
+            step.findings.warn(f"{described(old)}, job {old.id}, {how}.", rule="replaced")
+            await self._note(old, "bring back")
+            await self._transaction.execute(
+                "UPDATE jobs SET status = 'writing', duplicate_of = NULL, superseded_by = NULL"
+                " WHERE id = $1 AND status <> 'committed'",
+                old.id,
+            )
+        await self._removal.take_out(step.job, keeps_tables=bool(step.coming))
+        await self._end(step.job, step.findings)
+        for one in step.along:
+            findings = Findings()
+            findings.warn(f"It was undone with job {step.job.id}.", rule="undone")
+            await self._end(one, findings)
 
     async def _end(self, job: Entry, findings: Findings) -> None:
         await self._transaction.execute(
@@ -133,19 +117,11 @@ class Undoing:
         )
         if job.attempt and await give_up(self._transaction, job.attempt.id):
             self.changed[job.attempt.id] = Status.SUPERSEDED
-        await self._note(job, "undo", Status.UNDONE)
+        self.changed[job.id] = Status.UNDONE
+        await self._note(job, "undo")
 
-    async def _note(self, job: Entry, action: str, status: Status) -> None:
+    async def _note(self, job: Entry, action: str) -> None:
         details, who = {"undoing": self._attempt.attempt_of}, self._attempt.received_by
         await record_change(self._transaction, who, action, job.file, details, job.id)
-        self.changed[job.id] = status
         if job.parent_id:
             self.archives.add(job.parent_id)
-
-    async def _jobs(self, condition: str, *values: object) -> list[Entry]:
-        rows = await self._transaction.execute(
-            f"SELECT * FROM jobs WHERE {condition} AND NOT dry_run AND NOT (status = ANY"
-            f"(${len(values) + 1})) ORDER BY rank FOR UPDATE",
-            *(*values, ON_ITS_WAY),
-        )
-        return [Entry(**row) for row in rows]

@@ -16,7 +16,7 @@ from forebay.errors import UsageError
 from forebay.jobs import Job, Status
 from forebay.ledger.entry import Entry
 from forebay.logs import about
-from forebay.platforms.model import folded
+from forebay.names import folded
 from forebay.report import summary
 from forebay.runtime import Runtime, log, through_outages
 from forebay.store.database import Row

@@ -7,6 +7,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 
 from forebay.durations import Duration
 from forebay.file_settings import check_name
+from forebay.names import as_it_reads
 
 Item = TypeVar("Item")
 
@@ -23,7 +24,7 @@ def _as_text(given: object) -> object:
 
 def _name(given: object) -> object:
     text = _as_text(given)
-    return check_name(text) if isinstance(text, str) else text
+    return check_name(as_it_reads(text)) if isinstance(text, str) else text
 
 
 Name = Annotated[str, BeforeValidator(_name)]

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple, Self
 from pydantic import Field, model_validator
 
 from forebay.catalogue.declared import Declared, Name, Some, Text
+from forebay.names import Known, as_it_reads, folded, known_spellings
 
 Index = dict[tuple[str | None, str | None], list["Link"]]
 
@@ -63,7 +64,8 @@ class IdMap(Declared):
     keep_unlisted: bool = False
     #: Kinds of id that pass only if they are listed, even though none is.
     filters: Some[Literal["location", "variable"]] = Field(default_factory=list)
-    ignore_case: bool = False
+    #: None asks about an id that differs from a listed one only in letter case.
+    ignore_case: bool | None = None
 
     def mapped(self, name: SeriesName, *, own: frozenset[str] = frozenset()) -> list[SeriesName]:
         """What the links do not name stays as it is, so no two members or qualifiers merge.
@@ -100,6 +102,14 @@ class IdMap(Declared):
             for external, internals in table.items()
             for internal in internals
         ]
+
+    @cached_property
+    def spellings(self) -> Known:
+        """Of the external ids, unless the map says whether letter case counts."""
+        listed = self._listed if self.ignore_case is None else {}
+        return known_spellings(
+            (kind, name) for kind, names in listed.items() for name in sorted(filter(None, names))
+        )
 
     @cached_property
     def _index(self) -> Index:
@@ -158,9 +168,9 @@ class IdMap(Declared):
             location, variable, qualifiers, member = name
             used = {self._folded(each) for link in route for each in link.external_qualifiers}
             kept = {
-                self._qualifiers.get(folded, each)
+                self._qualifiers.get(key, each)
                 for each in qualifiers
-                if (folded := self._folded(each)) not in used
+                if (key := self._folded(each)) not in used
             }
             for link in route:
                 location, variable = link.location or location, link.variable or variable
@@ -173,7 +183,7 @@ class IdMap(Declared):
         return list(found)
 
     def _folded(self, text: str | None) -> str | None:
-        return text.casefold() if text and self.ignore_case else text
+        return text and (folded if self.ignore_case else as_it_reads)(text)
 
 
 _UNCHANGED = Link.model_construct()

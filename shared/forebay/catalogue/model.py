@@ -1,5 +1,6 @@
 """Locations, variables, maps and rule sets, from whichever settings declared them."""
 
+import hashlib
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import cached_property, lru_cache
@@ -20,6 +21,7 @@ from forebay.catalogue.declared import Declared, Name, Some, Stepped, Text
 from forebay.catalogue.id_map import IdMap, SeriesName
 from forebay.errors import UsageError
 from forebay.file_settings import check_timezone, did_you_mean
+from forebay.names import Known, known_spellings
 from forebay.quality.rules import Limit, Limits, Rule
 
 #: The table that each setting of a file chooses from.
@@ -45,6 +47,8 @@ class Location(Declared):
 
 class Variable(Stepped):
     unit: Name | None = None
+    #: What its values are of their interval, where their file does not say.
+    nature: Literal["total", "mean", "minimum", "maximum"] | None = None
     uses_datum: bool = False
     minimum: Limit | None = None
     maximum: Limit | None = None
@@ -99,6 +103,8 @@ class SeriesSet(Selection, Stepped):
     """Series that a folder or source wants."""
 
     qualifiers: Some[Name] = Field(default_factory=list)
+    #: They keep these series apart from others of the same names.
+    added_qualifiers: Some[Name] = Field(default_factory=list)
 
 
 class Catalogue(Declared):
@@ -123,6 +129,16 @@ class Catalogue(Declared):
         """Series that have the same rules mostly share one list. Do not change it."""
         rules = self._rules
         return rules.get((location, variable)) or rules.get((None, variable)) or []
+
+    def rules_digest(self, location: str, variable: str) -> str | None:
+        """Of all that the flags of such a series follow from, besides its readings."""
+        if not (rules := self.rules_for(location, variable)):
+            return None
+        zone, declared = self.timezone_of(location), self.variables.get(variable)
+        if (key := (id(rules), zone)) not in self._digests:
+            parts = (zone, declared and declared.unit, [rule.model_dump() for rule in rules])
+            self._digests[key] = hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+        return self._digests[key]
 
     def timezone_of(self, location: str) -> str | None:
         declared = self.locations.get(location)
@@ -175,6 +191,20 @@ class Catalogue(Declared):
         return [
             SeriesName(place, kind, tuple(rest)) for place, kind, rest in named if place and kind
         ]
+
+    @cached_property
+    def spellings(self) -> Known:
+        """Of all the names that something is declared for."""
+        selections = [*self.rule_sets, *(each for sets in self.series.values() for each in sets)]
+        locations = [*self.locations, *(name for s in selections for name in s.locations or ())]
+        variables = [*self.variables, *(name for each in selections for name in each.variables)]
+        return known_spellings(
+            [*product(["location"], locations), *product(["variable"], variables)]
+        )
+
+    @cached_property
+    def _digests(self) -> dict[tuple[int, str | None], str]:
+        return {}
 
     @cached_property
     def _rules(self) -> dict[tuple[str | None, str], list[Rule]]:

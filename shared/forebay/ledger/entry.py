@@ -110,6 +110,7 @@ class Entry(BaseModel):
     superseded_by: str | None
     attempt_of: str | None = None
     undoes: bool = False
+    for_undo: str | None = None
     attempt: Json[Attempt] | None = None
     contents: Json[Contents] | None
     chain: int | None
@@ -194,7 +195,7 @@ class Entry(BaseModel):
             preview=self.preview,
             received_by=self.received_by,
             duplicate_of=self.duplicate_of,
-            superseded_by=self.superseded_by,
+            superseded_by=self.superseded_by if self.status != Status.UNDONE else None,
             attempt=self.attempt,
             attempt_of=self.attempt_of,
             can_undo=self.can_undo,

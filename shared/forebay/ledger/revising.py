@@ -23,6 +23,10 @@ _SHARED = (
     *("site", "folder", "file", "sha256", "size", "companions"),
     *("folder_settings", "settings", "answers", "privacy", "expected_privacy", "row_privacy"),
 )
+_NEVER_TO_COME_BACK = (
+    "UPDATE jobs SET status = 'undone', duplicate_of = NULL, superseded_by = NULL"
+    " WHERE id = $1 AND status IN ('superseded', 'duplicate', 'undone')"
+)
 
 
 async def retry(
@@ -65,6 +69,8 @@ async def undo(runtime: Runtime, job_id: str, who: str = "") -> str:
         if not await give_up(transaction, entry.id):
             raise _changed(entry)
         await show_attempt(transaction, entry, pending=True)
+        if entry.for_undo:
+            await transaction.execute(_NEVER_TO_COME_BACK, entry.attempt_of)
         await record_change(transaction, who, "give up", entry.file, {}, entry.attempt_of)
     await runtime.announce(entry.id, Status.SUPERSEDED)
     return entry.attempt_of

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Mapping
 from forebay.errors import UsageError, WrongStateError
 from forebay.file_settings import did_you_mean
 from forebay.ledger.changes import record_change
+from forebay.names import folded
 from forebay.platforms import DETAILS
 from forebay.platforms.lookup import find_platform, platforms_where, privacy_names
-from forebay.platforms.model import Platform, PlatformEdit, folded
+from forebay.platforms.model import Platform, PlatformEdit
 from forebay.store.database import Row, Transaction
 
 _COLUMNS = dict.fromkeys(("identity", "name", "folded", "confirmed", *DETAILS), "TEXT")

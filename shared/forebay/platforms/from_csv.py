@@ -9,9 +9,10 @@ from itertools import zip_longest
 
 from forebay.errors import UsageError
 from forebay.file_settings import did_you_mean
+from forebay.names import folded
 from forebay.platforms.edits import add_platform, edit_platform, with_identity
 from forebay.platforms.lookup import platforms_where
-from forebay.platforms.model import Platform, PlatformEdit, folded
+from forebay.platforms.model import Platform, PlatformEdit
 from forebay.settings_file import validated
 from forebay.store.database import Transaction
 

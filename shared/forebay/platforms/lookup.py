@@ -6,8 +6,9 @@ from forebay.clearance import DEFAULT_PRIVACY, UNLIMITED, Clearance
 from forebay.errors import NotFoundError
 from forebay.jobs import printable
 from forebay.ledger.queries import MAX_PAGE_SIZE, like_pattern
+from forebay.names import folded
 from forebay.platforms import DETAILS
-from forebay.platforms.model import Platform, Sensor, folded
+from forebay.platforms.model import Platform, Sensor
 from forebay.store.database import Read
 
 MAX_ID = 2**31 - 1

@@ -1,16 +1,11 @@
 """A platform as users see and edit it."""
 
-import unicodedata
 from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
 
 from forebay.file_settings import MAX_NAME_LENGTH
-
-
-def folded(text: str | None) -> str:
-    """Names are equal whatever their letter case, spacing or spelling of accents."""
-    return " ".join(unicodedata.normalize("NFC", text or "").casefold().split())
+from forebay.names import folded
 
 
 def _printable(text: str) -> str:
@@ -47,14 +42,19 @@ class Sensor(BaseModel):
     type: str | None
 
 
-class Platform(BaseModel):
-    id: int
+class Particulars(BaseModel):
+    """What a file can say of a platform. The order is that of PLATFORM_NAMES."""
+
     name: str
     nationality: str | None
     identifier: str | None
     type: str | None
     trigraph: str | None
     quadgraph: str | None
+
+
+class Platform(Particulars):
+    id: int
     privacy: str | None
     confirmed: bool = Field(description="False while only files have spoken of it.")
     synonyms: list[str] = Field(default_factory=list)

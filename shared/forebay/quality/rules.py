@@ -1,4 +1,4 @@
-"""The rules of quality control, as settings state them. Amounts are in the series' unit."""
+"""The rules of quality control, as settings state them. Amounts are in the variable's unit."""
 
 from typing import Annotated, Literal, Self
 
@@ -6,6 +6,15 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validat
 
 MONTHS = 12
 MAX_SECONDS = 366 * 86_400
+#: The keys of each rule that are in the variable's unit, in the order in which rules are applied.
+AMOUNTS = {
+    "hard_limits": ("minimum", "maximum"),
+    "soft_limits": ("minimum", "maximum"),
+    "rate_of_change": ("rise", "fall"),
+    "same_reading": ("band",),
+    "temporary_shift": ("rate",),
+    "spike": ("size",),
+}
 
 #: One number, or one for each calendar month. A month with None has no limit.
 Limit = float | Annotated[list[float | None], Field(min_length=MONTHS, max_length=MONTHS)]
@@ -28,7 +37,24 @@ Seconds = Annotated[float, Field(gt=0, le=MAX_SECONDS)]
 class _Rule(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
+    rule: str
     action: Literal["flag", "reject"] = "flag"
+
+    def scaled(self, scale: float, offset: float) -> Self:
+        """For values in another unit. Only a limit has the offset, as the rest are differences."""
+        offset = offset if isinstance(self, Limits) else 0
+
+        def converted(amount: float | None) -> float | None:
+            return None if amount is None else round(amount * scale + offset, 10)
+
+        months = {key: by_month(getattr(self, key)) for key in AMOUNTS[self.rule]}
+        return self.model_copy(
+            update={
+                key: list(map(converted, amounts))
+                for key, amounts in months.items()
+                if getattr(self, key) is not None
+            }
+        )
 
 
 class Limits(_Rule):

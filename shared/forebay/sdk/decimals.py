@@ -102,10 +102,14 @@ def _spelt(texts: pl.Series, mark: str, thousands: bool = True) -> pl.Series:
     return _finite(texts.to_frame("text").select(text=_plain(mark, thousands)).to_series())
 
 
+def all_finite(values: pl.Series) -> bool:
+    """Any NaN or infinity shows in the sum, which is quicker to ask for."""
+    return math.isfinite(values.sum()) or values.is_finite().all()
+
+
 def _finite(texts: pl.Series) -> pl.Series:
     values = texts.cast(pl.Float64, strict=False).alias("text")
-    # Any NaN or infinity shows in the sum.
-    return values if math.isfinite(values.sum()) else values.to_frame().select(finite(_TEXT))[:, 0]
+    return values if all_finite(values) else values.to_frame().select(finite(_TEXT))[:, 0]
 
 
 @cache

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import asyncpg
 
-from forebay.background import one_ahead
+from forebay.background import FEW_ROWS, one_ahead
 from forebay.errors import OutageError
 from forebay.store.database import Row, Transaction
 
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 
     Connection = asyncpg.pool.PoolConnectionProxy[asyncpg.Record]
 
-INLINE_ROWS = 5000
 LONG_LIST = 1000
 FRAME_BYTES = 4 << 20
 
@@ -77,7 +76,7 @@ class PostgresTransaction(Transaction):
         if rows.height:
             # For a few rows, passing the work to a thread and back costs more than the work.
             parts = encoded([rows.to_arrow()])
-            is_small = rows.height <= INLINE_ROWS
+            is_small = rows.height <= FEW_ROWS
             source: Any = memoryview(b"".join(parts)) if is_small else one_ahead(parts)
             await self.copy(table, rows.columns, source)
 
@@ -114,7 +113,7 @@ class PostgresTransaction(Transaction):
         shape = f"SELECT {', '.join(rows.columns)} FROM {like} LIMIT 0"
         last_shape, used = self._staged.get(table, ("", 0))
         # Making a table costs far more than emptying it, until deleted rows pile up in it.
-        if shape == last_shape and used + rows.height <= INLINE_ROWS:
+        if shape == last_shape and used + rows.height <= FEW_ROWS:
             await self.script(f"DELETE FROM pg_temp.{table}")
         else:
             used = 0

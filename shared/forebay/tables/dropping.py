@@ -40,13 +40,18 @@ async def jobs_in(transaction: Transaction, table: MadeTable) -> list[int]:
     return [row["job"] for row in await transaction.execute(sql, table.id)]
 
 
-async def forget_loads(transaction: Transaction, table: MadeTable) -> list[str]:
-    """For a table whose rows are gone. Returns the jobs that this leaves `undone`."""
+async def forget_loads(
+    transaction: Transaction, table: MadeTable, reset_by: str | None = None
+) -> list[str]:
+    """For a table whose rows are gone. Returns the jobs that this leaves `undone`.
+
+    They come back if the job `reset_by` is undone.
+    """
     undone = []
     for job in await jobs_in(transaction, table):
         await forget_load(transaction, table, job)
         if not await recount(transaction, job):
-            undone += await end_job(transaction, job, Status.UNDONE)
+            undone += await end_job(transaction, job, Status.UNDONE, reset_by)
     return undone
 
 

@@ -12,7 +12,9 @@ from forebay.catalogue.id_map import IdMap, SeriesName
 from forebay.catalogue.model import Catalogue, SeriesSet
 from forebay.file_settings import UNIT_PREFIX
 from forebay.meaning import Meaning
+from forebay.names import as_it_reads
 from forebay.sdk import InputFile
+from forebay_parser.translation.spellings import Spellings
 
 QUALIFIER_SEPARATOR = ","
 
@@ -43,6 +45,7 @@ class Planner:
     def __init__(self, catalogue: Catalogue, settings: Mapping[str, str], file: InputFile) -> None:
         #: The ids that led nowhere, by what they are ids of, each with its first line.
         self.unmapped: dict[str, dict[str, int]] = defaultdict(dict)
+        self.spellings = Spellings(settings)
         self._catalogue = catalogue
         self._settings = settings
         self._file = file
@@ -59,7 +62,7 @@ class Planner:
 
     @property
     def is_idle(self) -> bool:
-        declared = self._catalogue.locations or self._catalogue.variables
+        declared = self._catalogue.spellings or self.spellings.answers
         chosen = self._id_map or self._wanted is not None
         return not (declared or chosen or self._settings.get("convert_datum") == "true")
 
@@ -69,7 +72,9 @@ class Planner:
         external = SeriesName(labels.location, labels.variable, tuple(qualifiers), labels.member)
         names, own = [external], self._named_by_settings(external)
         if self._id_map:
+            external = self.spellings.respelt(external, self._id_map.spellings)
             names = self._id_map.mapped(external, own=own)
+        names = [self.spellings.respelt(name, self._catalogue.spellings) for name in names]
         plans = []
         for name in map(self._placed, names):
             wanted = self._set_that_wants(name)
@@ -90,7 +95,7 @@ class Planner:
         return frozenset(
             kind
             for kind, text in (("location", name.location), ("variable", name.variable))
-            if kind in asked or not text or self._file.inputs.get(kind) == text
+            if kind in asked or not text or as_it_reads(self._file.inputs.get(kind, "")) == text
         )
 
     def _placed(self, name: SeriesName) -> SeriesName:
@@ -126,6 +131,15 @@ class Planner:
         if variable and variable.uses_datum and is_above_datum:
             offset -= self._gauge_zero(name, unit, line)
         meaning = Meaning.model_validate_json(labels.meaning) if labels.meaning else None
+        stated = labels.meaning
+        if (
+            variable
+            and variable.nature
+            and not (meaning and (meaning.nature or meaning.is_derived))
+        ):
+            meaning = (meaning or Meaning()).model_copy(update={"nature": variable.nature})
+            stated = meaning.text()
+        name = _with_added(name, wanted.added_qualifiers) if wanted else name
         is_requalified = set(name.qualifiers) != set(external.qualifiers)
         qualifiers = QUALIFIER_SEPARATOR.join(name.qualifiers) or None
         plan = Plan(
@@ -135,7 +149,7 @@ class Planner:
                 qualifiers if is_requalified else labels.qualifiers,
                 name.member,
                 unit,
-                meaning.scaled(abs(scale)).text() if meaning and scale != 1 else labels.meaning,
+                meaning.scaled(abs(scale)).text() if meaning and scale != 1 else stated,
             )
         )
         if (scale, offset) != (1, 0):
@@ -186,3 +200,10 @@ class Planner:
             message = f"{name.variable} is to be stored above the gauge zero, but {problem}."
             findings.error(message, rule="datum", line=line, field="location")
         return 0.0
+
+
+def _with_added(name: SeriesName, added: list[str]) -> SeriesName:
+    """An ensemble that the file names itself stays as it is."""
+    keys = {each.partition("=")[0] for each in name.qualifiers}
+    new = [each for each in added if each.partition("=")[0] not in keys]
+    return name._replace(qualifiers=tuple(sorted([*name.qualifiers, *new]))) if new else name

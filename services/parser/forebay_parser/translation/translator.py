@@ -76,7 +76,8 @@ class Translator:
             findings.unmapped.update(ids)
             message = f"Nothing is stored of {_UNMAPPED[kind]}: {listed[kind]}."
             findings.warn(message, rule="unmapped", line=min(ids.values()), field=kind)
-        if unmapped and self._planned.is_empty() and not findings.error_count:
+        is_in_doubt = self._planner.spellings.ask(findings)
+        if unmapped and self._planned.is_empty() and not (findings.error_count or is_in_doubt):
             found = "; ".join(f"{_UNMAPPED[kind]}: {ids}" for kind, ids in listed.items())
             line = min(min(ids.values()) for ids in unmapped.values())
             message = f"None of the file's values is mapped. It has only {found}."

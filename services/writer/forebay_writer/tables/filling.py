@@ -87,7 +87,7 @@ class Filling:
                     await withdraw(self.transaction, table, job, rows.from_line)
             if resets:
                 table.run = self.run
-                self.undone += await forget_loads(self.transaction, table)
+                self.undone += await forget_loads(self.transaction, table, self.entry.id)
             if not starts_anew:
                 await reshaping.widen(store, before, table, self.findings)
         count = target.rows

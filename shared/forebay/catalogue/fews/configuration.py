@@ -12,6 +12,7 @@ from forebay.catalogue.fews.id_maps import read_id_map
 from forebay.catalogue.fews.imports import read_import
 from forebay.catalogue.fews.region import Region
 from forebay.catalogue.fews.rule_sets import read_rule_sets
+from forebay.catalogue.fews.series_sets import FewsSeries, keep_modules_apart
 from forebay.catalogue.model import Catalogue
 from forebay.errors import UsageError
 
@@ -79,6 +80,7 @@ def _add_imports(
     runs: list[tuple[str, Element]], region: Region, catalogue: Catalogue, home: Path
 ) -> Iterator[dict[str, Any]]:
     watched: dict[Path, str] = {}
+    all_series: list[FewsSeries] = []
     for run_name, root in runs:
         elements = root.all("import")
         for number, element in enumerate(elements, 1):
@@ -87,13 +89,15 @@ def _add_imports(
                 found = read_import(element, name, region, catalogue, home)
                 catalogue.fews_imports[name] = found.settings
                 if found.series:
-                    catalogue.series[name] = found.series
+                    catalogue.series[name] = list(found.series)
+                    all_series += found.series
                 if not found.folder:
                     continue
                 if (first := watched.setdefault(found.folder["path"], name)) == name:
                     yield found.folder | {"settings": found.settings}
                 else:
                     found.element.notice(f"the folder is watched for {first}, so not for {name}.")
+    keep_modules_apart(all_series)
 
 
 def _roots(

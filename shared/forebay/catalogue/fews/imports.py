@@ -8,9 +8,9 @@ from typing import Any
 
 from forebay.catalogue.fews.elements import Element
 from forebay.catalogue.fews.region import Region
-from forebay.catalogue.fews.series_sets import fixed_zone, read_series_sets
+from forebay.catalogue.fews.series_sets import FewsSeries, fixed_zone, read_series_sets
 from forebay.catalogue.fews.tables import format_of
-from forebay.catalogue.model import CHOICES, Catalogue, SeriesSet
+from forebay.catalogue.model import CHOICES, Catalogue
 from forebay.errors import UsageError
 from forebay.file_settings import PROPERTY_PREFIX, UNIT_PREFIX, check_file_settings
 
@@ -31,7 +31,7 @@ _CHOSEN_BY = {
 }
 #: Leaving these out changes no reading that is stored. Any other part could.
 _HARMLESS = {
-    *("expiryTime", "synchLevel", "relativeViewPeriod", "ensembleId", "deleteImportedFiles"),
+    *("expiryTime", "synchLevel", "relativeViewPeriod", "deleteImportedFiles"),
     *("logErrorsAsWarnings", "logErrorsAsWarningsToFileOnly", "logWarningsForUnmappableTimeSeries"),
     *("logWarningsForUnmappableLocations", "logWarningsForUnmappableParameters"),
     *("logWarningsForUnmappableQualifiers", "logMaxWarnings", "maxLogWarnings", "failOnWarnings"),
@@ -46,7 +46,7 @@ _HARMLESS = {
 class Import:
     element: Element
     settings: dict[str, str]
-    series: list[SeriesSet]
+    series: list[FewsSeries]
     #: Its own keys as a table of `[[folders]]`, if it reads a local folder.
     folder: dict[str, Any] | None
 
@@ -109,7 +109,7 @@ def _zone(general: Element) -> dict[str, str]:
     raise element.left_out(f"{text!r} is neither an offset nor a name such as Europe/Amsterdam")
 
 
-def _units(element: Element, series: list[SeriesSet], region: Region) -> dict[str, str]:
+def _units(element: Element, series: list[FewsSeries], region: Region) -> dict[str, str]:
     """To FEWS, a value without a unit is in that of its parameter, unless `externUnit` says."""
     names = (name for each in series for name in each.variables if name in region.variables)
     given = {name: region.variables[name].unit for name in names}

@@ -13,6 +13,7 @@ _ATTRIBUTE = re.compile(r"@([^@]+)@")
 _COLUMN = re.compile(r"%([^%]+)%")
 _NUMBER = re.compile(r"[+-]?[0-9]*\.?[0-9]+([eE][+-]?[0-9]{1,2})?")
 _FOR_DISPLAY = ("x", "y", "geoDatum", "parentLocationId", "sortingLocationAttributeId", "label")
+_NATURES = {"accumulative": "total", "mean": "mean"}
 _TEXT_TESTS: dict[str, tuple[str, Callable[[str, str], bool]]] = {
     "Equals": ("equals", str.__eq__),
     "Contains": ("contains", str.__contains__),
@@ -53,8 +54,9 @@ class Region:
         for holder in (root, *root.all("parameterGroups")):
             for group in holder.all("parameterGroup"):
                 with group.or_left_out("the group"):
-                    group.pass_over("id", "parameterType", "displayUnit", "valueResolution")
+                    group.pass_over("id", "displayUnit", "valueResolution")
                     shared = {"unit": group.get("unit"), "uses_datum": group.is_on("usesDatum")}
+                    shared["nature"] = _NATURES.get(group.get("parameterType") or "")
                     for each in group.all("parameter"):
                         each.pass_over("valueResolution")
                         variable = each.made(Variable, **shared, attributes=_attributes(each))

@@ -80,9 +80,11 @@ def _stated_rules(element: Element, attributes: Mapping[str, str]) -> Iterator[d
         if (rise, fall) != (None, None):
             yield {"rule": "rate_of_change", "rise": rise, "fall": fall}
     elif kind == "sameReading":
-        band, period = limit("sameReadingDeviation"), seconds("sameReadingPeriod")
+        deviation, period = limit("sameReadingDeviation") or 0, seconds("sameReadingPeriod")
+        # Readings may deviate to either side.
+        band = [x and 2 * x for x in deviation] if isinstance(deviation, list) else 2 * deviation
         if period:
-            yield {"rule": "same_reading", "band": band or 0, "seconds": period}
+            yield {"rule": "same_reading", "band": band, "seconds": period}
     else:
         rate, period = limit("rateOfTemporaryShift"), seconds("temporaryShiftPeriod")
         if rate is not None and period:

@@ -1,18 +1,28 @@
 """The `timeSeriesSet` and `tolerance` elements of an import."""
 
 import contextlib
+from collections import defaultdict
 from datetime import timedelta
+
+from pydantic import Field
 
 from forebay.catalogue.fews.elements import Element
 from forebay.catalogue.fews.region import Region
+from forebay.catalogue.id_map import ensemble_qualifiers
 from forebay.catalogue.model import SeriesSet
 from forebay.file_settings import check_timezone
 
-#: How FEWS files and synchronises a series. Forebay has one series for each name.
+#: How FEWS files and synchronises a series.
 FEWS_ONLY = ("moduleInstanceId", "valueType", "timeSeriesType", "readWriteMode", "synchLevel")
 
 
-def read_series_sets(holder: Element, region: Region) -> list[SeriesSet]:
+class FewsSeries(SeriesSet):
+    #: The module instance that FEWS files it under, and whether it is a forecast.
+    module: str = Field(default="", exclude=True)
+    is_forecast: bool = Field(default=False, exclude=True)
+
+
+def read_series_sets(holder: Element, region: Region) -> list[FewsSeries]:
     """Where a tolerance is for some locations, they come first, in a set of their own."""
     tolerances = []
     for element in holder.all("tolerance"):
@@ -21,6 +31,11 @@ def read_series_sets(holder: Element, region: Region) -> list[SeriesSet]:
     tolerances.sort(key=lambda tolerance: tolerance[1] is None)
     found = []
     for element in holder.all("timeSeriesSet"):
+        filed = {
+            "module": element.get("moduleInstanceId"),
+            "is_forecast": "forecast" in (element.get("timeSeriesType") or ""),
+            "added_qualifiers": ensemble_qualifiers(element.get("ensembleId")),
+        }
         element.pass_over(*FEWS_ONLY)
         variable, locations = element.need("parameterId"), region.locations_of(element)
         step, offset = _step(element.one("timeStep"))
@@ -34,7 +49,8 @@ def read_series_sets(holder: Element, region: Region) -> list[SeriesSet]:
                 among = sorted(set(locations) & set(at))
             found.append(
                 element.made(
-                    SeriesSet,
+                    FewsSeries,
+                    **filed,
                     variables=variable,
                     locations=among,
                     qualifiers=qualifiers,
@@ -45,6 +61,22 @@ def read_series_sets(holder: Element, region: Region) -> list[SeriesSet]:
                 )
             )
     return found
+
+
+def keep_modules_apart(all_series: list[FewsSeries]) -> None:
+    """Where two modules import the same series, neither may overwrite the other's values."""
+    alike = defaultdict(list)
+    for each in (each for each in all_series if each.module):
+        names = (*each.variables, *sorted(each.qualifiers + each.added_qualifiers))
+        alike[each.is_forecast, *names].append(each)
+    for group in alike.values():
+        for each in group:
+            if any(other.module != each.module and _meet(each, other) for other in group):
+                each.added_qualifiers = [*each.added_qualifiers, f"module={each.module}"]
+
+
+def _meet(one: SeriesSet, other: SeriesSet) -> bool:
+    return one.locations is None or any(map(other.covers, one.locations))
 
 
 def fixed_zone(text: str) -> str | None:

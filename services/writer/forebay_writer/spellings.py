@@ -1,0 +1,51 @@
+"""Asks before a name that differs from a stored one only in letter case starts another series."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+from forebay.catalogue.model import Catalogue
+from forebay.file_settings import SPELLING_PREFIX
+from forebay.findings import Findings
+from forebay.names import ask_about_spelling, folded
+from forebay.store.database import Read
+
+#: A location and a variable.
+Pair = tuple[str, str]
+
+
+async def stored_like(read: Read, pairs: list[Pair]) -> list[Pair]:
+    """Those at the same locations, in any letter case."""
+    sql = "SELECT DISTINCT location, variable FROM series WHERE folded_location = ANY($1)"
+    rows = await read(sql, list({folded(location) for location, _ in pairs}))
+    return sorted((row["location"], row["variable"]) for row in rows)
+
+
+def check_spellings(
+    pairs: list[Pair],
+    stored: list[Pair],
+    settings: Mapping[str, str],
+    catalogue: Catalogue,
+    findings: Findings,
+) -> None:
+    """`pairs` are in the file's order. A file with both spellings of a variable has two."""
+    answers = {key: one for key, one in settings.items() if key.startswith(SPELLING_PREFIX)}
+
+    def check(kind: str, name: str, known: list[str]) -> None:
+        if known and name not in known and SPELLING_PREFIX + name not in answers:
+            declared = catalogue.spellings.get((kind, folded(name)), [])
+            if name not in answers.values() and not {name, known[0]} <= set(declared):
+                ask_about_spelling(findings, kind, name, known[0])
+
+    locations: dict[str, list[str]] = defaultdict(list)
+    variables: dict[Pair, list[str]] = defaultdict(list)
+    for location in dict.fromkeys(location for location, _ in stored):
+        locations[folded(location)].append(location)
+    for location, variable in stored:
+        variables[location, folded(variable)].append(variable)
+    for location in dict.fromkeys(location for location, _ in pairs):
+        check("location", location, locations.setdefault(folded(location), [location]))
+    in_file = set(pairs)
+    for location, variable in dict.fromkeys(pairs) if stored else ():
+        known = variables[location, folded(variable)]
+        if in_file.isdisjoint((location, other) for other in known):
+            check("variable", variable, known)

@@ -7,7 +7,7 @@ import pytest
 from forebay.companions import CompanionRules
 from forebay.folders import Folder
 from forebay_cli import assembly
-from forebay_watcher import watcher
+from forebay_watcher import lookout, watcher
 from forebay_watcher.glance import Glance
 from forebay_watcher.scan import scan
 from tests.harness import embedded, until
@@ -38,7 +38,7 @@ def test_a_glance_finds_the_changed_files_as_a_scan_does(tmp_path, changed, expe
 
 
 async def test_a_new_file_does_not_wait_for_the_next_slow_scan(tmp_path, monkeypatch):
-    monkeypatch.setattr(watcher, "QUICK_SCAN_SECONDS", 0)
+    monkeypatch.setattr(lookout, "QUICK_SCAN_SECONDS", 0)
     (tmp_path / "inbox").mkdir()
     (tmp_path / "inbox/old.rep").write_text("old\n")
     async with (

@@ -2,16 +2,13 @@
 
 import asyncio
 import contextlib
-import math
-import os
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from datetime import timedelta
 from functools import partial
 
 from forebay.backlog import FULL, LOOK_SECONDS, Intake
 from forebay.blobs import Snapshot
-from forebay.companions import CompanionRules, companion_rules
 from forebay.jobs import printable
 from forebay.ledger.entry import Entry
 from forebay.ledger.intake import receive_all
@@ -19,20 +16,16 @@ from forebay.ledger.resume import resume_answered
 from forebay.logs import about
 from forebay.runtime import Runtime, is_outage, log, through_outages
 from forebay.settings_file import INBOX
-from forebay_watcher.folder_health import FolderHealth, Scanned
-from forebay_watcher.glance import Glance
+from forebay_watcher.folder_health import FolderHealth
+from forebay_watcher.lookout import Lookout
 from forebay_watcher.mover import Mover
 from forebay_watcher.pending import Pending, in_groups
-from forebay_watcher.scan import Found, Listed, own_paths, scan, signature_of
+from forebay_watcher.scan import Found, signature_of
 from forebay_watcher.take import as_it_is_now, is_unchanged, seconds_to_wait, take
-from forebay_watcher.wake import Changes, wake_on_changes
+from forebay_watcher.wake import wake_on_changes
 
 TICK_SECONDS = 0.025
-# The pause after a scan, in multiples of its duration: idle, and when changes are reported.
-IDLE_PAUSE, BUSY_PAUSE = 30, 4
 RESTLESS_SECONDS = 300
-#: Where a whole scan takes longer, a change is only glanced at.
-QUICK_SCAN_SECONDS = 0.02
 EARLY_COPY_BYTES = 4 << 20
 
 
@@ -41,23 +34,21 @@ class Watcher:
         self._runtime = runtime
         self._settings = runtime.settings
         self._on_job = on_job
-        self._skipped = own_paths(self._settings) | {str(f.path) for f in self._settings.folders}
         self._seen: dict[str, str] = {}
         self._pending: dict[str, Pending] = {}
-        self._changed = Changes()
+        self._lookout = Lookout(self._settings, self._complain)
         self._complaints: set[str] = set()
         self._mover = Mover(runtime, self._complain)
         self._health = FolderHealth(runtime)
         self._intake = Intake(runtime)
         self._has_moves = False
-        self._scanned_at = self._next_glance = -math.inf
-        self._scan_took = 0.0
 
     async def run(self, *, once: bool = False) -> None:
         """With `once`, return when all that is there has been taken, and moved if it is to be."""
         await through_outages(self._start)
         folders = [] if once else self._settings.folders
-        waking = [asyncio.create_task(wake_on_changes(f.path, self._changed)) for f in folders]
+        changes = self._lookout.changes
+        waking = [asyncio.create_task(wake_on_changes(one.path, changes)) for one in folders]
         try:
             while True:
                 await through_outages(self._step)
@@ -80,30 +71,20 @@ class Watcher:
             for job_id in await resume_answered(self._runtime, folder):
                 self._on_job(job_id)
 
-    def _seconds_to_scan(self) -> float:
-        idle = max(self._settings.scan_seconds, IDLE_PAUSE * self._scan_took)
-        is_busy = self._changed.is_set() and not self._may_glance()
-        pause = BUSY_PAUSE * self._scan_took if is_busy else idle
-        return self._scanned_at + pause - time.monotonic()
-
-    def _may_glance(self) -> bool:
-        return self._changed.are_known and self._scan_took > QUICK_SCAN_SECONDS
-
     async def _rest(self) -> None:
-        if self._pending or self._changed.is_set():
+        if self._pending or self._lookout.changes.is_set():
             settled = time.monotonic() - self._settings.settle_seconds
             left = (pending.still_since - settled for pending in self._pending.values())
             await asyncio.sleep(min([TICK_SECONDS, *(seconds for seconds in left if seconds > 0)]))
-            return
-        with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(self._seconds_to_scan()):
-                await self._changed.wait()
+        else:
+            await self._lookout.wait()
 
     async def _step(self) -> None:
-        if self._seconds_to_scan() <= 0:
-            await self._scan()
-        elif self._may_glance() and time.monotonic() >= self._next_glance:
-            await self._glance()
+        if look := await self._lookout.look(self._seen):
+            self._add(look.new, time.monotonic())
+            if look.is_whole:
+                self._health.scanned(look.scans, {found.origin for found in look.new})
+                self._has_moves = await self._mover.move_ended(look.taken, look.new, look.rules)
         # One reading of the clock, so that files found together are ranked together.
         now = time.monotonic()
         waiting: set[str] = set()
@@ -162,28 +143,6 @@ class Watcher:
         for pending in settled:
             pending.wait = seconds_to_wait(pending.found, self._settings)
 
-    async def _scan(self) -> None:
-        self._changed.take()
-        rules = await asyncio.to_thread(companion_rules, self._settings.plugin_folders)
-        started = time.monotonic()
-        scans = {folder.name: Scanned() for folder in self._settings.folders}
-        new, taken = await asyncio.to_thread(self._list, rules, scans)
-        self._health.scanned(scans, {found.origin for found in new})
-        self._scanned_at = now = time.monotonic()
-        self._scan_took = now - started
-        self._add(new, now)
-        self._has_moves = await self._mover.move_ended(taken, new, rules)
-
-    async def _glance(self) -> None:
-        changed = self._changed.take()
-        rules = await asyncio.to_thread(companion_rules, self._settings.plugin_folders)
-        started = time.monotonic()
-        scans = {folder.name: Scanned() for folder in self._settings.folders}
-        new, _ = await asyncio.to_thread(self._list, rules, scans, Glance(changed, rules))
-        now = time.monotonic()
-        self._next_glance = now + BUSY_PAUSE * (now - started)
-        self._add(new, now)
-
     def _add(self, new: list[Found], now: float) -> None:
         for found in new:
             pending = self._pending.setdefault(found.origin, Pending(found, now, now))
@@ -191,26 +150,6 @@ class Watcher:
         attached = {origin for found in new for origin in found.companion_signatures}
         for origin in (attached & self._pending.keys()) - {found.origin for found in new}:
             self._drop_copy(self._pending.pop(origin))
-
-    def _list(
-        self,
-        rules: CompanionRules,
-        scans: dict[str, Scanned],
-        listing: Callable[[str], Iterable[Listed]] = os.scandir,
-    ) -> tuple[list[Found], list[Found]]:
-        """The files that are new or changed, and those that were taken as they are now."""
-        new: list[Found] = []
-        taken: list[Found] = []
-        for folder in self._settings.folders:
-            scanned = scans[folder.name]
-            on_error, passed = partial(self._unreadable, scanned), scanned.passed_over.append
-            for found in scan(
-                folder, self._skipped, on_error, rules, on_documentation=passed, listing=listing
-            ):
-                (taken if found.was_taken_as(self._seen.get(found.origin, "")) else new).append(
-                    found
-                )
-        return new, taken
 
     def _note(self, pending: Pending, found: Found, now: float) -> None:
         if found.signature == pending.found.signature:
@@ -288,10 +227,6 @@ class Watcher:
         if isinstance(pending.copy, Snapshot):
             self._runtime.blobs.discard(pending.copy)
         pending.copy = None
-
-    def _unreadable(self, scanned: Scanned, problem: OSError) -> None:
-        scanned.errors.append(f"{problem.filename}: {problem.strerror}.")
-        self._complain(problem)
 
     def _complain(self, problem: OSError) -> None:
         self._say_once(f"{problem.filename}: {problem.strerror}. Forebay keeps trying.")

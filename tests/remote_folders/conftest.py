@@ -6,8 +6,8 @@ import trustme
 
 from forebay.fetching.period import ALL_TIME
 from forebay_watcher.remotes import transfer
+from forebay_watcher.sources.fetching import fetch_source
 from forebay_watcher.sources.order import Order
-from forebay_watcher.sources.remote_source import fetch_remote
 from tests.harness import embedded, in_background
 from tests.servers.folder import HOST
 from tests.servers.ftp import FtpServer
@@ -63,7 +63,7 @@ class Feed:
         [source] = self.forebay.settings.sources
         order = Order(source.model_copy(update=keys), ALL_TIME, force)
         before = len(await self.forebay.jobs())
-        self.outcome = await fetch_remote(self.forebay.runtime, order)
+        self.outcome = await fetch_source(self.forebay.runtime, order)
         return sorted(job.file for job in (await self.forebay.jobs())[before:])
 
     @property

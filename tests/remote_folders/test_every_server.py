@@ -10,8 +10,8 @@ from forebay.fetching.model import Source
 from forebay.fetching.period import ALL_TIME
 from forebay_watcher.remotes.download import download_if_changed
 from forebay_watcher.remotes.folders import listing
+from forebay_watcher.sources.fetching import fetch_source
 from forebay_watcher.sources.order import Order
-from forebay_watcher.sources.remote_source import fetch_remote
 from tests.harness import embedded, gauge
 from tests.servers.folder import PASSWORD
 
@@ -165,7 +165,7 @@ async def test_a_fetched_file_is_stored_like_a_local_one(server, home):
     server.put("weir.csv", gauge((0, 1.5), (1, 2.5)).encode())
     async with embedded(home) as forebay:
         [source] = forebay.settings.sources
-        outcome = await fetch_remote(forebay.runtime, Order(source, ALL_TIME))
+        outcome = await fetch_source(forebay.runtime, Order(source, ALL_TIME))
         await forebay.ended(outcome.job_id)
         assert await forebay.levels() == [(0, 1.5), (1, 2.5)]
 
@@ -179,6 +179,6 @@ async def test_include_chooses_among_the_members_of_an_archive(server, home):
     with (home / "forebay.toml").open("a") as settings:
         settings.write('\ninclude = ["*.csv"]')
     async with embedded(home) as forebay:
-        outcome = await fetch_remote(forebay.runtime, Order(forebay.settings.sources[0], ALL_TIME))
+        outcome = await fetch_source(forebay.runtime, Order(forebay.settings.sources[0], ALL_TIME))
         await forebay.ended(outcome.job_id)
         assert await forebay.levels() == [(0, 1)]

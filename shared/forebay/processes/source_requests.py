@@ -1,11 +1,7 @@
-"""What passes between the watcher, a Source plug-in's fetch and its parse."""
-
-from pathlib import Path
+"""What passes from a Source plug-in's fetch to its parse."""
 
 from pydantic import BaseModel
 
-from forebay.blobs import Snapshot
-from forebay.fetching.model import Source
 from forebay.graphs.release import GraphInput
 
 #: Names the plug-in that parses a job. It is no setting that users can give.
@@ -22,23 +18,3 @@ class Listing(BaseModel):
     version: str | None
     files: list[GraphInput]
     sha256: dict[str, str]
-
-
-class FetchRequest(BaseModel):
-    source: Source
-    force: bool
-    limit: int | None
-    #: Those of each graph's last job.
-    known_signatures: list[str]
-    plugins: list[Path]
-    blobs: Path
-    max_bytes: int
-
-
-class Fetched(BaseModel):
-    """With neither a snapshot nor a problem, nothing has changed."""
-
-    graph: str = ""
-    snapshot: Snapshot | None = None
-    signature: str | None = None
-    problem: str | None = None

@@ -1,11 +1,9 @@
 """What the schedule asks of whatever fetches a source, and what it is told."""
 
-from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from forebay.fetching.model import Source
 from forebay.fetching.period import Period
-from forebay.runtime import Runtime
 
 
 @dataclass(frozen=True)
@@ -22,14 +20,10 @@ class Outcome:
     """With neither a job nor an error, there was nothing new."""
 
     job_id: str | None = None
-    #: It holds no credentials.
+    #: `fetch_source` hides any credentials in it.
     error: str | None = None
     #: A remote folder makes a job of each file, even if another of its files is an error.
     earlier_jobs: tuple[str, ...] = ()
     passed_over: tuple[str, ...] = ()
     #: What made no job because it has one already, by its origin in `seen_files`.
     unchanged: tuple[str, ...] = ()
-
-
-#: It receives a job only for a whole fetch. Only an outage of Forebay's own may be raised.
-Fetcher = Callable[[Runtime, Order], Awaitable[Outcome]]

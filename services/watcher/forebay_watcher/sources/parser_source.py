@@ -4,10 +4,8 @@ import hashlib
 import json
 
 from forebay.blobs import Snapshot
-from forebay.errors import UsageError
 from forebay.fetching import RECORDING_FORMAT
 from forebay.fetching.model import Source
-from forebay.fetching.secrets import Secrets
 from forebay.folders import folder_for
 from forebay.ledger.intake import Arrival
 from forebay.runtime import Runtime
@@ -18,15 +16,10 @@ from forebay_watcher.sources.plugin_fetching import in_worker, received
 
 async def fetch_through_parser(runtime: Runtime, order: Order) -> Outcome:
     source, settings = order.source, runtime.settings
-    try:
-        password = source.secret()
-    except UsageError as problem:
-        return Outcome(error=str(problem))
-    secrets = Secrets.of(source.url or source.connection or "", source.username, password)
     request = ParserRequest(
         **source.model_dump(include={"name", "parser", "url", "connection", "username"}),
-        password=password,
-        secrets=secrets,
+        password=source.secret(),
+        secrets=source.secrets(),
         settings=source.settings,
         period=order.period,
         limit=order.limit,
@@ -39,7 +32,7 @@ async def fetch_through_parser(runtime: Runtime, order: Order) -> Outcome:
         runtime, "forebay_watcher.sources.parser_worker", "record", request, Recorded
     )
     if recorded.problem is not None:
-        return Outcome(error=secrets.hidden(recorded.problem))
+        return Outcome(error=recorded.problem)
     if recorded.snapshot is None:
         return Outcome()
     given = recorded.settings | source.settings

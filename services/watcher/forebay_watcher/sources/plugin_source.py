@@ -2,23 +2,19 @@
 
 from functools import partial
 
-from forebay.errors import UsageError
 from forebay.folders import folder_for
 from forebay.ledger.intake import Arrival
-from forebay.processes.source_requests import SOURCE_SETTING, Fetched, FetchRequest
+from forebay.processes.source_requests import SOURCE_SETTING
 from forebay.runtime import Runtime, through_outages
 from forebay_watcher.sources.order import Order, Outcome
 from forebay_watcher.sources.plugin_fetching import in_worker, received
+from forebay_watcher.sources.plugin_request import Fetched, FetchRequest
 
 ORIGIN = "graph:"
 
 
 async def fetch_plugin_source(runtime: Runtime, order: Order) -> Outcome:
     settings = runtime.settings
-    try:
-        secrets = order.source.secrets()
-    except UsageError as problem:
-        return Outcome(error=str(problem))
     sql = "SELECT signature FROM seen_files WHERE site = $1 AND origin LIKE $2"
     seen = await through_outages(partial(runtime.db.read, sql, runtime.blobs.site, f"{ORIGIN}%"))
     request = FetchRequest(
@@ -34,7 +30,7 @@ async def fetch_plugin_source(runtime: Runtime, order: Order) -> Outcome:
         runtime, "forebay_watcher.sources.plugin_worker", "fetch", request, Fetched
     )
     if fetched.problem is not None:
-        return Outcome(error=secrets.hidden(fetched.problem))
+        return Outcome(error=fetched.problem)
     origin = ORIGIN + fetched.graph
     if fetched.snapshot is None:
         return Outcome(unchanged=(origin,))

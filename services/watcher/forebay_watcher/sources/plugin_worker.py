@@ -18,13 +18,14 @@ from forebay.fetching.model import Source as Entry
 from forebay.graphs.release import GraphInput
 from forebay.processes import whereabouts
 from forebay.processes.child import described
-from forebay.processes.source_requests import TRIAL_SUFFIX, Fetched, FetchRequest, Listing
+from forebay.processes.source_requests import TRIAL_SUFFIX, Listing
 from forebay.sdk.graphs.credentials import published, secrets_in
 from forebay.sdk.graphs.making import recipe_of, running, source_named
 from forebay.sdk.graphs.source import Source
 from forebay.sdk.graphs.surroundings import Surroundings
 from forebay_watcher.remotes.download import download_if_changed
 from forebay_watcher.remotes.remote import FetchError
+from forebay_watcher.sources.plugin_request import Fetched, FetchRequest
 from forebay_watcher.sources.raw_folder import RawFolder
 
 GROWTH_SECONDS = 0.5

@@ -50,11 +50,6 @@ class Taken(BaseModel):
 
 
 async def fetch_remote(runtime: Runtime, order: Order) -> Outcome:
-    source = order.source
-    try:
-        hidden = source.secrets().hidden
-    except UsageError as problem:
-        return Outcome(error=str(problem))
     poll = _Poll(runtime, order)
     try:
         await poll.run()
@@ -67,7 +62,7 @@ async def fetch_remote(runtime: Runtime, order: Order) -> Outcome:
         error += f" And {more:,} more."
     return Outcome(
         job_id=poll.jobs[-1] if poll.jobs else None,
-        error=hidden(f"{source.address}: {error}") if poll.errors else None,
+        error=f"{order.source.address}: {error}" if poll.errors else None,
         earlier_jobs=tuple(poll.jobs[:-1]),
         passed_over=tuple(poll.passed_over),
         unchanged=tuple(poll.unchanged),

@@ -11,19 +11,11 @@ from forebay.fetching.state import PassedOverFiles, SourceState, SourceStates
 from forebay.jobs import printable
 from forebay.logs import about
 from forebay.runtime import Runtime, log, through_outages
-from forebay_watcher.sources.order import Fetcher, Order, Outcome
-from forebay_watcher.sources.parser_source import fetch_through_parser
-from forebay_watcher.sources.plugin_source import fetch_plugin_source
-from forebay_watcher.sources.remote_source import fetch_remote
+from forebay_watcher.sources.fetching import fetch_source
+from forebay_watcher.sources.order import Order, Outcome
 
 BUSY_SECONDS = 0.2
 MAX_ERROR_CHARACTERS = 2000
-
-
-def _fetcher_of(source: Source) -> Fetcher:
-    if source.is_plugin:
-        return fetch_plugin_source
-    return fetch_through_parser if source.parser else fetch_remote
 
 
 def _log(source: Source, outcome: Outcome) -> None:
@@ -85,7 +77,7 @@ class Schedule:
         order = Order(
             source, source.wanted_period(claim.last_attempt, claim.last_success), force, limit
         )
-        outcome = await _fetcher_of(source)(self._runtime, order)
+        outcome = await fetch_source(self._runtime, order)
         if (passed_over := PassedOverFiles.of(outcome.passed_over)) != claim.passed_over:
             await through_outages(partial(self._states.passed_over, source.name, passed_over))
         if outcome.error is None:

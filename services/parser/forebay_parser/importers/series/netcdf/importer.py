@@ -15,6 +15,7 @@ from forebay.records import NAME, TIMELESS
 from forebay.sdk import Batch, ColumnImporter, FileError, InputFile
 from forebay_parser.importers.series.floats import as_written
 from forebay_parser.importers.series.netcdf.cells import Cells, slabs
+from forebay_parser.importers.series.netcdf.classic_size import WIDTHS
 from forebay_parser.importers.series.netcdf.flags import flagged
 from forebay_parser.importers.series.netcdf.geometry import crs_of, geometry_of
 from forebay_parser.importers.series.netcdf.layout import Layout, Measured
@@ -29,7 +30,6 @@ if TYPE_CHECKING:
 
 MAX_RECORDS = 2**31 - 1
 MAX_GRID_CELLS = 50_000_000_000
-_CLASSIC = (b"CDF\x01", b"CDF\x02", b"CDF\x05")
 _HDF5 = b"\x89HDF\r\n\x1a\n"
 
 
@@ -41,7 +41,7 @@ class NetCdf(ColumnImporter):
             start = stream.read(64 << 10)
         is_hdf5 = start.startswith(_HDF5)
         has_marks = b"_NCProperties" in start or b"_Netcdf4" in start
-        return start.startswith(_CLASSIC) or (is_hdf5 and (has_marks or file.suffix[:3] == ".nc"))
+        return start[:4] in WIDTHS or (is_hdf5 and (has_marks or file.suffix[:3] == ".nc"))
 
     def read(self, file: InputFile) -> Iterator[Batch]:
         if file.findings.trace:

@@ -47,7 +47,7 @@ class Layout:
 
     def __init__(self, variables: dict[str, Variable]) -> None:
         self.variables = variables
-        every = self._every = list(variables.values())
+        every = list(variables.values())
         #: The counts or indexes of ragged arrays, with the dimensions that they lead from and to.
         self.links = [(one, *ends) for one in every if (ends := _ends_of_link(one))]
         self._bounds = {one.text(key) for one in every for key in ("bounds", "climatology")}

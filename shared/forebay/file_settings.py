@@ -172,6 +172,7 @@ CHECKS: dict[str, Callable[[str], str]] = {
     "ignore_columns": _list,
     "time_column": check_name,
     "sheet": check_name,
+    "series_by": _one_of("none", "module", "step", "both"),
     "rain_counter": check_name,
     "rain_per_tip": _amount,
     "time_offset": _seconds,

@@ -81,6 +81,19 @@ def test_members_of_two_ensembles_are_two_series(pi):
     assert result.column("member") == ["1"] * 3
 
 
+def test_series_that_differ_only_in_module_or_step_are_asked_about(pi):
+    both = [series(event(1), moduleInstanceId=name, **HOURLY) for name in ("Gauge", "Model")]
+    assert pi(*both).questions == ["series_by"]
+    assert pi(both[0], both[0]).questions == []
+    assert pi(*both, settings={"series_by": "none"}).column("qualifiers") == [None, None]
+    told = pi(*both, settings={"series_by": "both"}).column("qualifiers")
+    assert told == ["module=Gauge,step=3600s", "module=Model,step=3600s"]
+
+
+def test_a_file_of_only_missing_values_says_so(pi):
+    assert pi(series(event(1, "NaN"))).warnings == "The file holds no readings."
+
+
 def test_missing_values_are_found_by_each_header_and_not_by_flag(pi):
     result = pi(
         series(event(0, "-999", flag="0"), event(1, "2.5", flag="8"), missVal="-999.0"),

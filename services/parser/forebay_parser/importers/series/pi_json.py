@@ -11,6 +11,7 @@ from typing import Any
 from forebay.sdk import Batch, ColumnImporter, FileError, InputFile
 from forebay.trace import Trace
 from forebay_parser.importers.series.json_stream import JsonStream, Source
+from forebay_parser.importers.series.pi_namesakes import told_apart
 from forebay_parser.importers.series.pi_records import ZONE_KEYS, Header, Mark, Part
 from forebay_parser.importers.series.pi_series import PiSeries, warn_if_empty
 
@@ -30,9 +31,9 @@ class PiJson(ColumnImporter):
         return bool(_SIGNATURE.match("\n".join(file.head[:100])))
 
     def read(self, file: InputFile) -> Iterator[Batch]:
-        series = PiSeries(file, _parts)
+        series = PiSeries(file, told_apart(_parts))
         yield from series.batches()
-        warn_if_empty(file, series.has_events)
+        warn_if_empty(file, series.has_values)
 
 
 def _parts(file: InputFile, looks_ahead: bool) -> Iterator[Part]:

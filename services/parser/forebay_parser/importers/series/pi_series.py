@@ -26,7 +26,7 @@ _MARKED = {
 
 class PiSeries:
     def __init__(self, file: InputFile, walk: Walk) -> None:
-        self.has_events = False
+        self.has_events = self.has_values = False
         self._file = file
         self._walk = walk
 
@@ -48,7 +48,9 @@ class PiSeries:
             series_count = part.first_series + len(part.headers)
             if part.events:
                 self.has_events = True
-                yield Batch("readings", self._readings(part, series, times))
+                readings = self._readings(part, series, times)
+                self.has_values |= bool(readings.height)
+                yield Batch("readings", readings)
 
     def _readings(self, part: Part, series: pl.DataFrame, times: RecordTimes) -> pl.DataFrame:
         file, events = self._file, part.frame

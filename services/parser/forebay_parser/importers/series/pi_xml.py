@@ -6,6 +6,7 @@ from functools import partial
 
 from forebay.sdk import Batch, ColumnImporter, InputFile
 from forebay_parser.importers.series.pi_binary import binary_batches
+from forebay_parser.importers.series.pi_namesakes import told_apart
 from forebay_parser.importers.series.pi_records import ZONE_KEYS, Header, Part
 from forebay_parser.importers.series.pi_series import PiSeries, warn_if_empty
 from forebay_parser.importers.tracks.tally import Tally
@@ -25,12 +26,12 @@ class PiXml(ColumnImporter):
         return "wldelft.nl/fews/PI" in head or "parameterId>" in head
 
     def read(self, file: InputFile) -> Iterator[Batch]:
-        series = PiSeries(file, _parts)
+        series = PiSeries(file, walk := told_apart(_parts))
         yield from series.batches()
-        has_values = series.has_events
-        if not has_values and not file.findings.trace and not file.findings.error_count:
-            for batch in binary_batches(file, _parts):
-                has_values = True
+        has_values = series.has_values
+        if not series.has_events and not file.findings.trace and not file.findings.error_count:
+            for batch in binary_batches(file, walk):
+                has_values |= bool(batch.rows.height)
                 yield batch
         warn_if_empty(file, has_values)
 

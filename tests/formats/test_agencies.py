@@ -79,8 +79,20 @@ def test_dwd_changes_its_zone_in_2000(read):
 def test_dwd_values_take_the_quality_level_before_them(read, stamp, time):
     titles = "STATIONS_ID;MESS_DATUM;QN_3;  FX;  FM;QN_4; RSK;V_N_I;eor\n"
     result = read(f"{titles}  44;{stamp};10;7.5;-999;3;0.4;-999;eor\n  45;{stamp};1;;;1;;P;eor\n")
-    assert result.readings == [("FX", 7.5, None), ("RSK", 0.4, None)]
+    units = ("m/s", "mm") if time == "00:00" else (None, None)
+    assert result.readings == [("FX", 7.5, units[0]), ("RSK", 0.4, units[1])]
     assert (result.column("source_flag"), result.times()[0][11:16]) == (["10", "3"], time)
+
+
+def test_dwd_titles_give_units_and_meanings(read):
+    result = read("STATIONS_ID;MESS_DATUM;QN;R1;V_TE005;NEW;eor\n44;2024010100;3;0.4;2;7;eor\n")
+    assert result.readings == [("R1", 0.4, "mm"), ("V_TE005", 2, "degC"), ("NEW", 7, None)]
+    assert json.loads(result.column("meaning")[0])["nature"] == "total"
+
+
+def test_ndbc_takes_no_mere_word_for_a_station(read):
+    text = "#YY MM DD hh mm WSPD ATMP\n2022 01 01 00 00 5 9\n"
+    assert read(text, name="buoys.txt").column("location") == [None, None]
 
 
 def test_toa5_processing_says_what_a_value_means(read):

@@ -29,6 +29,10 @@ def test_a_missing_or_overflowing_value_makes_no_reading(run, code):
     assert result.readings == [("Level", 0.412, None)]
 
 
+def test_the_code_of_an_older_logger_is_asked_about(run):
+    assert run(HEADER + ROW.replace("11.5", "-6999"), timezone="UTC").questions == ["missing"]
+
+
 def test_midnight_may_be_hour_24_and_seconds_may_have_a_fraction(run):
     rows = '"2024-12-31 23:59:59.25",1,1,"NAN"\n"2024-12-31 24:00:00",2,2,"NAN"\n'
     assert run(HEADER + rows, timezone="UTC").times() == [

@@ -8,6 +8,7 @@ from forebay.formats.loading import read_format
 from forebay.formats.model import Format
 from forebay.sdk import Batch, ColumnImporter, InputFile
 from forebay_parser.formats.importer import FormatImporter
+from forebay_parser.importers.series.signed_table import first_lines
 
 _SEARCHED_LINES = 500
 
@@ -23,7 +24,7 @@ class _Agency:
     title: str
 
     def claims(self, file: InputFile) -> bool:
-        is_possible = self.title in "".join(file.head[:_SEARCHED_LINES]).upper()
+        is_possible = self.title in "".join(first_lines(file, _SEARCHED_LINES)).upper()
         return is_possible and FormatImporter(_definition(self.name)).claims(file)
 
     def read(self, file: InputFile) -> Iterator[Batch]:

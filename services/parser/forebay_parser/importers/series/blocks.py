@@ -125,7 +125,7 @@ class BlockFile(Generic[Block]):
         reader = self._new_reader(findings)
         blocks: dict[int, Block] = {}
         has_warned = False
-        for lines in self._sheet.file.lines():
+        for lines in self._lines():
             lines = lines.filter(pl.col("text").str.contains(r'[^\s,;"]'))
             is_header = lines["text"].str.contains(self._header)
             follows_header = is_header.shift(1, fill_value=True)
@@ -144,10 +144,17 @@ class BlockFile(Generic[Block]):
             for rows in self._split(data, findings) if data.height else ():
                 yield _parts(rows, blocks)
 
+    def _lines(self) -> Iterator[pl.DataFrame]:
+        """A workbook's cells are joined by tabs."""
+        if self._sheet.separator:
+            return self._sheet.file.lines()
+        text = pl.col("cells").list.join("\t")
+        return (rows.frame.select("line", text=text) for rows in self._sheet.split(1, Findings()))
+
     def _split(self, lines: pl.DataFrame, findings: Findings) -> Iterator[Rows]:
-        if self._sheet.separator in (WHITESPACE, None):
+        if self._sheet.separator == WHITESPACE:
             return iter([split_words(lines, findings)])
-        return split_delimited([lines], self._sheet.separator, findings)
+        return split_delimited([lines], self._sheet.separator or "\t", findings)
 
     def _report_early(self, lines: pl.DataFrame, findings: Findings, has_warned: bool) -> None:
         rows = lines.filter(pl.col("text").str.contains(self._row))

@@ -1,64 +1,48 @@
 """Delft-FEWS CSV: rows of location names, location ids and parameters, then a row for each time."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 
-from forebay.sdk import (
-    Batch,
-    ColumnImporter,
-    FileError,
-    InputFile,
-    Record,
-    Sheet,
-    Timestamps,
-    ValueColumn,
-    ValueColumns,
-    text_sheet,
-)
+from forebay.sdk import Batch, FileError, Record, Sheet, Timestamps, ValueColumn, ValueColumns
+from forebay_parser.importers.series.downloads import Opening
+from forebay_parser.importers.series.signed_table import HEADER_LINES, SignedTable, as_name
 
-_SIGNATURE = re.compile(r'[\ufffd" ]*Location ?Ids?[" ]*([,;\t])', re.IGNORECASE)
-_TIME_ROW = re.compile(r'[" ]*Time[" ]*[,;\t]', re.IGNORECASE)
+_LOCATIONS = re.compile(r"(?i)\ufffd*Location\s?Ids?")
 _WITH_UNIT = re.compile(r"(.*?)\s*\[([^\[\]]*)\]")
 _MISSING = ("NaN", "-999")
 
 
-class FewsCsv(ColumnImporter):
+class FewsCsv(SignedTable):
     name = "FEWS-CSV"
+    signature = re.compile(r'(?i)^[\ufffd" ]*Location\s?Ids?[" ]*[,;\t]')
+    opening = Opening(("Time",), "^Location ?Names?$", "^Location ?Ids?$")
 
-    def claims(self, file: InputFile) -> bool:
-        return _separator(file) is not None
+    def fit(self, sheet: Sheet) -> int:
+        return bool(_header(sheet))
 
-    def read(self, file: InputFile) -> Iterator[Batch]:
-        sheet = text_sheet(file, _separator(file) or ",")
-        locations, parameters = _header(sheet)
+    def read_download(self, sheet: Sheet) -> Iterator[Batch]:
+        if not (header := _header(sheet)):
+            message = "The header needs a row that starts 'Location Ids', then one of 'Time'."
+            raise FileError(message, rule="header", line=sheet.head[0].line if sheet.head else 1)
+        locations, parameters = header
         body = sheet.body(max(parameters, locations, key=_width), parameters.line + 1)
+        body = replace(body, time_column=0)
         columns = [_column(sheet, locations, parameters, at) for at in range(1, body.width)]
         values = ValueColumns(body, columns, missing=_MISSING, decimal=_decimal(sheet, parameters))
         times = Timestamps(body, (0,))
         for rows in body:
             yield values.batch(rows, time=times.field(rows))
         values.warn_of_passed_over({})
-        if not values.reading_count:
-            file.findings.warn("The file holds no readings.", rule="empty")
 
 
-def _separator(file: InputFile) -> str | None:
+def _header(sheet: Sheet) -> tuple[Record, Record] | None:
     """A long table may have a column `Location Id` too, but no row `Time` below it."""
-    lines = [line for line in file.head[:20] if line.strip(' \t,;"')]
-    for line, following in pairwise(lines):
-        if (found := _SIGNATURE.match(line)) and _TIME_ROW.match(following):
-            return found[1]
-    return None
-
-
-def _header(sheet: Sheet) -> tuple[Record, Record]:
-    for locations, parameters in pairwise(sheet.head):
-        if _SIGNATURE.match(f"{locations.text(0)},") and parameters.text(0).lower() == "time":
+    for locations, parameters in pairwise(sheet.head[:HEADER_LINES]):
+        if _LOCATIONS.fullmatch(locations.text(0)) and parameters.text(0).lower() == "time":
             return locations, parameters
-    message = "The header needs a row that starts 'Location Ids', then one that starts 'Time'."
-    raise FileError(message, rule="header", line=1)
+    return None
 
 
 def _width(record: Record) -> int:
@@ -66,9 +50,7 @@ def _width(record: Record) -> int:
 
 
 def _column(sheet: Sheet, locations: Record, parameters: Record, column: int) -> ValueColumn:
-    location, title = (
-        unicodedata.normalize("NFC", record.text(column)) for record in (locations, parameters)
-    )
+    location, title = as_name(locations.text(column)), as_name(parameters.text(column))
     variable, unit = found.groups() if (found := _WITH_UNIT.fullmatch(title)) else (title, "")
     for record, name, what in (
         (locations, location, "location"),

@@ -11,7 +11,6 @@ import polars as pl
 from forebay.findings import Findings
 from forebay.sdk import (
     Batch,
-    ColumnImporter,
     FileError,
     InputFile,
     Record,
@@ -21,16 +20,13 @@ from forebay.sdk import (
     ValueColumn,
     ValueColumns,
     fields,
-    text_sheet,
 )
 from forebay.sdk.codes import MISSING_WORDS
+from forebay_parser.importers.series.downloads import Opening
 from forebay_parser.importers.series.hobo_rain import RainCounter
+from forebay_parser.importers.series.signed_table import HEADER_LINES, SignedTable, as_name
 from forebay_parser.importers.series.zones import unambiguous_zone
 
-_HEADER_LINES = 20
-_SIGNATURE = re.compile(
-    r"(?i)Plot Title:|\(LGR S/N: |Date Time(,| -) GMT ?[+-][0-9]|^\W*#\W+Date-Time \("
-)
 _TIME_TITLE = re.compile(
     r"(?i)(date[ -]?time|date|time)(\s*[,(-].*(?:GMT|UTC).*|\s*\(.*\))?|.*[,-] GMT ?[+-][0-9:]+"
 )
@@ -43,7 +39,7 @@ _EVENT = re.compile(
 )
 _HUMIDITY = r"(?i)\bRH\b|humid"
 # The code is that of a sensor fault. The words come from tools that edited the file.
-_MISSING = ("-888.88", *MISSING_WORDS)
+_MISSING = ("-888.88", "-888.9", *MISSING_WORDS)
 _MAX_TITLE_LENGTH = 500
 _WIDE_BRACKETS = str.maketrans("\uff08\uff09", "()")
 
@@ -55,21 +51,30 @@ class _Channel(NamedTuple):
     labels: list[str]
 
 
-class Hobo(ColumnImporter):
+class Hobo(SignedTable):
     name = "HOBO"
+    signature = re.compile(
+        r"(?i)Plot Title:|\(LGR S/N: |Date Time(,| -) GMT ?[+-][0-9]|^\W*#\W+Date-Time \("
+    )
+    opening = Opening(("Date", "GMT"), "^(Plot Title|Serial Number):", "^(#|Date|Date[ -]?Time.*)$")
 
-    def claims(self, file: InputFile) -> bool:
-        is_signed = any(_SIGNATURE.search(line) for line in file.head[:_HEADER_LINES])
-        return is_signed and _table(file) is not None
+    def fit(self, sheet: Sheet) -> int:
+        """Titles hold commas, so commas may seem to part them too. Those of the rows decide."""
+        titles = _titles(sheet)
+        # The app's workbooks have a sheet of events beside that of readings.
+        if not titles or not (sheet.separator or _channels(titles, _time_columns(titles))):
+            return 0
+        rows = [record for record in sheet.head if record.line > titles.line][:1]
+        is_as_wide = all(len(row.cells) >= len(titles.cells) - 1 for row in rows)
+        return 1 + 2 * is_as_wide + (sheet.separator != ",")
 
-    def read(self, file: InputFile) -> Iterator[Batch]:
-        if not (table := _table(file)):
+    def read_download(self, sheet: Sheet) -> Iterator[Batch]:
+        if not (titles := _titles(sheet)):
             message = "There is no row of titles with one such as 'Date Time, GMT-08:00'."
-            raise FileError(message, rule="header")
-        sheet, titles = table
+            raise FileError(message, rule="header", line=sheet.head[0].line if sheet.head else None)
+        file, time = sheet.file, _time_columns(titles)
         sheet = _without_details(sheet, titles)
-        body = sheet.body(titles, titles.line + 1)
-        time = _time_columns(titles)
+        body = replace(sheet.body(titles, titles.line + 1), time_column=time[0])
         rain = RainCounter(file, _value_columns(sheet, titles, time))
         columns = rain.columns
         # Only with other separators does HOBOware write the decimal commas of its computer.
@@ -81,25 +86,11 @@ class Hobo(ColumnImporter):
             batch = values.batch(rows, time=times.field(rows), location=location)
             yield _with_humidity_flagged(rain.scaled(batch), columns)
         values.warn_of_passed_over({})
-        if not values.reading_count:
-            file.findings.warn("The file holds no readings.", rule="empty")
 
 
-def _table(file: InputFile) -> tuple[Sheet, Record] | None:
-    sheets = (text_sheet(file, separator) for separator in ",;\t")
-    tables = [
-        (sheet, record)
-        for sheet in sheets
-        for record in sheet.head[:_HEADER_LINES]
-        if len(record.cells) > 1 and _time_columns(record)
-    ]
-    # Titles hold commas, so commas may seem to part them too. Those of the rows decide.
-    return max(tables, key=lambda table: _fit(*table), default=None)
-
-
-def _fit(sheet: Sheet, titles: Record) -> tuple[bool, bool]:
-    rows = [record for record in sheet.head if record.line > titles.line][:1]
-    return all(len(row.cells) >= len(titles.cells) - 1 for row in rows), sheet.separator != ","
+def _titles(sheet: Sheet) -> Record | None:
+    records = (record for record in sheet.head[:HEADER_LINES] if len(record.cells) > 1)
+    return next(filter(_time_columns, records), None)
 
 
 def _time_columns(titles: Record) -> tuple[int, ...]:
@@ -144,10 +135,10 @@ def _location(sheet: Sheet, titles: Record) -> str | None:
     for pattern in (r"Plot Title:\s*(\S.*)", r"Serial Number:\s*(\w+)", r"LGR S/N: (\w+)"):
         for record in records:
             # The title may lack its quotes, and then hold the separator.
-            text = (sheet.separator or "").join(record.cells).rstrip(",;\t")
+            text = (sheet.separator or ",").join(record.cells).rstrip(",;\t")
             if match := re.search(pattern, text, re.I):
                 sheet.mark(record, 0, "location", match[1] if record is not titles else None)
-                return match[1]
+                return as_name(match[1])
     return None
 
 
@@ -157,19 +148,23 @@ def _channel(title: str) -> _Channel:
         for key in ("LBL: ([^)]+)", r"SEN S/N: ([\w-]+)", r"LGR S/N: (\w+)")
         if (match := re.search(key, title))
     ]
-    title = " ".join(_SERIALS.sub("", title.translate(_WIDE_BRACKETS)).split())
+    title = _SERIALS.sub("", as_name(title.translate(_WIDE_BRACKETS)))
     match = _UNIT.fullmatch(title)
     name, unit = [part for part in match.groups() if part is not None] if match else (title, "")
     return _Channel(name.strip(), unit.strip() or None, [*labels, unit.strip()])
 
 
-def _value_columns(sheet: Sheet, titles: Record, time: tuple[int, ...]) -> list[ValueColumn]:
-    channels = {
+def _channels(titles: Record, time: tuple[int, ...]) -> dict[int, _Channel]:
+    return {
         column: channel
         for column, title in enumerate(titles.cells)
         if title and column not in time
         if not _EVENT.fullmatch((channel := _channel(title[:_MAX_TITLE_LENGTH])).name)
     }
+
+
+def _value_columns(sheet: Sheet, titles: Record, time: tuple[int, ...]) -> list[ValueColumn]:
+    channels = _channels(titles, time)
     names = Counter(channel.name for channel in channels.values())
     labels = Counter((each.name, label) for each in channels.values() for label in set(each.labels))
     columns = []

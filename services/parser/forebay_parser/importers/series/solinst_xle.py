@@ -1,7 +1,6 @@
 """Solinst Levelogger XLE: a header for each channel, then a `Log` element for each time."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 
 import polars as pl
@@ -10,6 +9,7 @@ from forebay.records import NAME
 from forebay.sdk import Batch, ColumnImporter, Field, FileError, InputFile, cell, fields
 from forebay_parser.importers.series.missing_values import or_missing
 from forebay_parser.importers.series.record_texts import RecordTimes, as_rows
+from forebay_parser.importers.series.signed_table import as_name
 from forebay_parser.importers.xml_stream import Place, XmlStream, root_element
 
 _CHANNEL_HEADER = re.compile(r"(ch\d+)_data_header")
@@ -36,8 +36,9 @@ class SolinstXle(ColumnImporter):
         times = RecordTimes(file, lambda: _clocks_ahead(file))
         has_readings = False
         for records, cells in logs.frames():
-            has_readings = True
-            yield _readings(file, logs, times, records, cells)
+            batch = _readings(file, logs, times, records, cells)
+            has_readings |= bool(batch.rows.height)
+            yield batch
         logs.mark_names()
         if not has_readings:
             file.findings.warn("The file holds no readings.", rule="empty")
@@ -87,8 +88,7 @@ class _Logs:
             elif in_log and len(path) == 2:
                 in_log, finished = False, len(values)
             elif len(path) == 2 and name in ("identification", "unit", "location"):
-                text = unicodedata.normalize("NFC", " ".join("".join(texts).split()))
-                self.names[path[1], name] = text
+                self.names[path[1], name] = as_name("".join(texts))
 
         for _ in stream.blocks(start, end):
             if in_log and len(values) - finished > 100_000:

@@ -15,12 +15,16 @@ from forebay.sdk import (
     FileError,
     InputFile,
     Rows,
+    Sheet,
     cell,
     fields,
     text_sheet,
+    workbook_sheets,
 )
+from forebay.sdk.workbooks import chosen_sheet
 from forebay_parser.importers.series.blocks import BlockFile, Part, Stamp
 from forebay_parser.importers.series.missing_values import or_missing
+from forebay_parser.importers.series.signed_table import first_lines, is_saved_as_workbook
 from forebay_parser.importers.series.usgs_rdb_header import (
     HEADER_LINES,
     TITLES,
@@ -46,6 +50,7 @@ _DOUBTS = {
 }
 _SITE_DIGITS = 8
 _MAX_PADDING = 1000
+_SEARCHED_ROWS = 500
 
 
 class UsgsRdb(ColumnImporter):
@@ -56,7 +61,7 @@ class UsgsRdb(ColumnImporter):
 
     def read(self, file: InputFile) -> Iterator[Batch]:
         self._file, self._separator = file, _separator(file) or "\t"
-        sheet, header = text_sheet(file, self._separator), partial(SiteHeader, self._separator)
+        sheet, header = _sheet(file, self._separator), partial(SiteHeader, self._separator)
         self._sites = BlockFile(sheet, HEADER_LINES, r'^"?USGS"?[\t,;]', header)
         self._words: Counter[str] = Counter()
         self._unread: set[str] = set()
@@ -141,7 +146,7 @@ class UsgsRdb(ColumnImporter):
 
 def _separator(file: InputFile) -> str | None:
     """A tab, unless a spreadsheet saved the file again. The row of widths marks the format."""
-    head = file.head
+    head = first_lines(file, _SEARCHED_ROWS) if is_saved_as_workbook(file) else file.head
     if not any("site" in line.lower() for line in head[:20_000]):
         return None
     filled = [line for line in head if line.strip('\t,; "')]
@@ -149,6 +154,13 @@ def _separator(file: InputFile) -> str | None:
         if (match := re.match(r'(?i)[\s,;"]*[0-9]+[sdn][ "]*([\t,;])', widths)) is not None:
             return match[1] if re.match(TITLES, titles[:10_000]) else None
     return "\t" if any(map(_SITE_LIST.match, head[:100])) and filled[-1][0] == "#" else None
+
+
+def _sheet(file: InputFile, separator: str) -> Sheet:
+    if not (is_saved_as_workbook(file) and (sheets := workbook_sheets(file, _SEARCHED_ROWS))):
+        return text_sheet(file, separator)
+    fitting = [each for each in sheets if any("site_no" in row.cells for row in each.head)]
+    return chosen_sheet(file, fitting or sheets, sheets)
 
 
 def _is_filled(rows: Rows, column: int) -> pl.Series:

@@ -1,9 +1,9 @@
 name: NDBC
 description: Standard meteorological data of the US National Data Buoy Center.
 timezone: UTC
-# As in 41002.txt, TPLM2.txt, tplm2h2020.txt and tplm212024.txt.
+# As in 41002.txt, TPLM2.txt, tplm2h2020.txt and tplm212024.txt. An id has a digit.
 location:
-  file_name: '^([A-Za-z0-9]{5})(?:[h0-9a-c]?[0-9]{4})?(?![A-Za-z0-9])'
+  file_name: '^(?=.{0,4}[0-9])([A-Za-z0-9]{5})(?:[h0-9a-c]?[0-9]{4})?(?![A-Za-z0-9])'
   case: lower
 unit_row: true
 missing: MM

@@ -1,0 +1,85 @@
+"""A table with a header of a known form: as its maker wrote it, or as a spreadsheet saved it."""
+
+import contextlib
+import re
+import unicodedata
+from abc import abstractmethod
+from collections.abc import Iterator
+
+from forebay.errors import SetupError
+from forebay.sdk import (
+    WORKBOOK_SUFFIXES,
+    Batch,
+    ColumnImporter,
+    FileError,
+    InputFile,
+    Sheet,
+    text_sheet,
+    workbook_sheets,
+)
+from forebay.sdk.unwrapping import unwrapped
+from forebay.sdk.workbooks import chosen_sheet, is_workbook
+from forebay_parser.importers.series.downloads import Opening, downloads
+
+HEADER_LINES = 20
+
+
+class SignedTable(ColumnImporter):
+    #: Found in one of the first lines of each file. Other files are not even split.
+    signature: re.Pattern[str]
+    opening: Opening
+
+    @abstractmethod
+    def fit(self, sheet: Sheet) -> int:
+        """How well the sheet has the header: 0 if not at all."""
+
+    @abstractmethod
+    def read_download(self, sheet: Sheet) -> Iterator[Batch]: ...
+
+    def claims(self, file: InputFile) -> bool:
+        is_signed = any(map(self.signature.search, first_lines(file, HEADER_LINES)))
+        return is_signed and any(map(self.fit, self._sheets(file)))
+
+    def read(self, file: InputFile) -> Iterator[Batch]:
+        sheets, count = list(self._sheets(file)), 0
+        if not sheets:
+            raise FileError("The workbook is empty.", rule="empty")
+        if is_saved_as_workbook(file):
+            sheet = chosen_sheet(file, list(filter(self.fit, sheets)) or sheets[:1], sheets)
+        else:
+            sheet = max(sheets, key=self.fit)
+        for download in downloads(sheet, self.opening):
+            for batch in self.read_download(download):
+                count += batch.rows.height
+                yield batch
+        if not count:
+            file.findings.warn("The file holds no readings.", rule="empty")
+
+    def _sheets(self, file: InputFile) -> Iterator[Sheet]:
+        """Those of a workbook, or the ways to split a text."""
+        if is_saved_as_workbook(file):
+            yield from map(unwrapped, workbook_sheets(file))
+            return
+        start = "".join(file.head[:HEADER_LINES])
+        sheets = [text_sheet(file, each) for each in ",;\t" if each in start]
+        yield from sheets
+        if not any(map(self.fit, sheets)):
+            yield unwrapped(text_sheet(file, ";"))
+
+
+def first_lines(file: InputFile, count: int) -> list[str]:
+    """Of a text, or of each sheet of a workbook. The general reader reports a broken one."""
+    if is_saved_as_workbook(file):
+        with contextlib.suppress(FileError, SetupError):
+            heads = (sheet.head for sheet in workbook_sheets(file, count))
+            return ["\t".join(record.cells) for head in heads for record in head]
+    return file.head[:count]
+
+
+def as_name(text: str) -> str:
+    """With its accents and spaces in one spelling."""
+    return unicodedata.normalize("NFC", " ".join(text.split()))
+
+
+def is_saved_as_workbook(file: InputFile) -> bool:
+    return file.suffix in WORKBOOK_SUFFIXES and is_workbook(file)

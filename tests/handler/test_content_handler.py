@@ -101,6 +101,12 @@ def test_missing_and_trace_codes_count_however_they_are_spelt(reported):
     assert result.column("reason")[-3:] == ["trace", "trace", None]
 
 
+def test_a_likely_code_is_asked_about_unless_the_codes_are_known(reported):
+    assert reported(values(1, "-9999")).questions == ["missing"]
+    assert reported(values(-9999), missing="none").questions == []
+    assert reported(values(-9999, setup=lambda h: h.add_missing_value("-"))).questions == []
+
+
 def test_a_missing_code_applies_only_to_what_follows_it(reported):
     def report(handler):
         values(-9)(handler)
@@ -110,7 +116,7 @@ def test_a_missing_code_applies_only_to_what_follows_it(reported):
     assert reported(report).column("value") == [-9, None, -9]
 
 
-@pytest.mark.parametrize("wrong", ["fast", float("inf"), "1.2.3", [1]])
+@pytest.mark.parametrize("wrong", ["fast", float("inf"), "1.2.3", [1], 10**309])
 def test_what_is_no_number_is_an_error(reported, wrong):
     result = reported(values(1.0, wrong))
     assert [error[1:] for error in result.errors] == [("value", "number")]

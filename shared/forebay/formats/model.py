@@ -199,8 +199,8 @@ class Format(Values):
             self.first_row or 0
         ):
             raise ValueError("first_row: the data must start below header_row")
-        _check_pattern("date", self.stamp_pattern())
-        _check_pattern("forecast_date", self.forecast_date)
+        check_pattern("date", self.stamp_pattern())
+        check_pattern("forecast_date", self.forecast_date)
         ends = [rule.until for rule in self.timezone if rule.until]
         if self.timezone and [rule.until for rule in self.timezone] != [*sorted(set(ends)), None]:
             raise ValueError("timezone: give each zone but the last an 'until', oldest first")
@@ -210,7 +210,7 @@ class Format(Values):
         return self
 
 
-def _check_pattern(key: str, pattern: str | None) -> None:
+def check_pattern(key: str, pattern: str | None) -> None:
     if pattern is None or pattern in NAMED_PATTERNS:
         return
     codes = [code for code in re.findall("%(.)", pattern) if code != "%"]

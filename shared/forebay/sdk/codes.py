@@ -8,12 +8,23 @@ from typing import Self
 
 import polars as pl
 
+from forebay.findings import Findings
+
 #: The `reason` of a reading that is 0 because its cell meant "too little to measure".
 TRACE = "trace"
 #: What spreadsheets and statistics programs write for no value.
 MISSING_WORDS = ("NaN", "NA", "N/A", "#N/A", "NULL")
 #: Seldom measured, so they are asked about. The last two are those of Campbell's loggers.
 LIKELY_CODES = (-999, -999.9, -999.99, -999.999, -9999, -9999.9, -9999.99, -99999, -6999, -7999)
+
+
+def ask_if_missing(findings: Findings, value: float, line: int) -> None:
+    """About one of `LIKELY_CODES`."""
+    question = (
+        f"Does '{value:g}' on line {line} stand for a missing value? "
+        "Give all such codes, with commas between them, or 'none'."
+    )
+    findings.ask("missing", question, f"{value:g}")
 
 
 def all_false(length: int) -> pl.Series:

@@ -9,7 +9,7 @@ import polars as pl
 
 from forebay.jobs import MAX_FINDINGS
 from forebay.records import Batch
-from forebay.sdk.codes import TRACE, Codes, all_false
+from forebay.sdk.codes import TRACE, Codes, all_false, ask_if_missing
 from forebay.sdk.decimals import Decimals
 from forebay.sdk.rows import Field, Rows, quoted
 from forebay.sdk.sheets import Body
@@ -46,6 +46,8 @@ class ValueColumn:
     trace: tuple[str, ...] = ()
     #: Its codes are all known, so none of its numbers is suspect.
     states_codes: bool = False
+    #: The column of its own `source_flag`.
+    flag: int | None = None
 
 
 class ValueColumns:
@@ -128,6 +130,10 @@ class ValueColumns:
         if is_missing.any():
             cells = cells.with_columns(value=pl.when(~is_missing).then(_VALUE))
         self._check(cells[["row", "slot", "text", "value"]], is_missing, rows.frame["line"])
+        if any(each.flag is not None for each in self._columns):
+            columns = pl.Series([each.flag for each in self._columns], dtype=pl.UInt32)
+            flags = rows.texts_at(cells["row"], columns[cells["slot"]])
+            cells = cells.with_columns(source_flag=pl.when(flags != "").then(flags))
         return cells
 
     def warn_of_passed_over(self, others: dict[int, str]) -> None:
@@ -215,12 +221,7 @@ class ValueColumns:
         codes = [code for code in self._suspect if values.count() and least <= code <= most]
         suspects = cells.filter(_VALUE.is_in(codes)) if codes else cells.clear()
         if suspects.height and (found := suspects.filter(_SLOT.is_in(self._unsure))).height:
-            row, _, text, value = found.row(0)
-            question = (
-                f"Does {text!r} on line {lines[row]} stand for a missing value? "
-                "Give all such codes, with commas between them, or 'none'."
-            )
-            self._findings.ask("missing", question, f"{value:g}")
+            ask_if_missing(self._findings, found["value"][0], lines[found["row"][0]])
             self._suspect = []
         is_word = values.is_null() & ~is_missing
         words = cells.filter(is_word) if is_word.any() else cells.clear()

@@ -48,7 +48,8 @@ def values(items: Sequence[Any] | np.ndarray) -> list[pl.Series]:
     if kinds <= {str}:
         return [texts("value", items)]
     if kinds <= {float, int}:
-        return _with_infinities_as_text(pl.Series("number", items, pl.Float64, strict=False))
+        with contextlib.suppress(OverflowError):
+            return values(np.array(items, np.float64))
     numbers = [_number(item) for item in items]
     others = [item if found is None else None for item, found in zip(items, numbers, strict=True)]
     return [texts("value", others), pl.Series("number", numbers, pl.Float64).fill_nan(None)]
@@ -79,7 +80,8 @@ def _printable(item: object, text_of: Callable[[Any], str]) -> str:
 
 def _time_text(time: object) -> str:
     if isinstance(time, datetime) and time.tzinfo:
-        return f"{EXACT}{time.astimezone(UTC).isoformat()[:-6]}Z"
+        with contextlib.suppress(OverflowError):
+            return f"{EXACT}{time.astimezone(UTC).isoformat()[:-6]}Z"
     if isinstance(time, date | np.datetime64):
         return EXACT + (time.isoformat() if isinstance(time, date) else str(time))
     return str(time)
@@ -89,7 +91,10 @@ def _number(item: object) -> float | None:
     if isinstance(item, np.float32):
         # By its shortest digits, so that 0.1 does not become 0.10000000149.
         item = float(str(item))
-    return float(item) if isinstance(item, Real | Decimal) and not math.isinf(item) else None
+    with contextlib.suppress(OverflowError, ValueError):
+        if isinstance(item, Real | Decimal) and not math.isinf(item):
+            return float(item)
+    return None
 
 
 def _with_infinities_as_text(numbers: pl.Series) -> list[pl.Series]:

@@ -1,5 +1,7 @@
 """What a parser reports to, and can ask. The calls are those of Delft-FEWS, in Python spelling."""
 
+import contextlib
+import math
 from collections.abc import Callable, Hashable, Mapping
 from datetime import tzinfo
 from typing import Any, NamedTuple
@@ -73,7 +75,10 @@ class ContentHandler(Buffer):
         self._respell(missing=tuple(sorted({*self._general.missing, *map(str, codes)})))
 
     def add_missing_value_range(self, lowest: float, highest: float) -> None:
-        ranges = {*self._general.missing_ranges, (float(lowest), float(highest))}
+        ranges = {
+            *self._general.missing_ranges,
+            tuple(sorted(map(self._number, (lowest, highest)))),
+        }
         self._respell(missing_ranges=tuple(sorted(ranges)))
 
     def clear_missing_values(self) -> None:
@@ -84,11 +89,16 @@ class ContentHandler(Buffer):
 
     def set_value_resolution(self, resolution: float | None) -> None:
         """Values are rounded to its multiples."""
-        self._respell(resolution=float(resolution) if resolution else None)
+        step = self._number(resolution or 0)
+        if math.isinf(step):
+            raise self._fault(f"{step} is not a resolution.")
+        self._respell(resolution=step or None)
 
     # A report, by parts.
 
     def set_time_series_header(self, header: Header | Hashable) -> None:
+        if not isinstance(header, Header) and header not in self._aliases:
+            raise self._fault(f"No header has the alias {header!r:.80}.", "header")
         self._header = header if isinstance(header, Header) else self._aliases[header]
 
     set_new_time_series_header = set_time_series_header
@@ -239,4 +249,14 @@ class ContentHandler(Buffer):
         try:
             return self._spool.number_of(checked(spelling))
         except ValueError as problem:
-            raise FileError(str(problem), rule="spelling", line=self.line or None) from None
+            raise self._fault(str(problem)) from None
+
+    def _number(self, given: float) -> float:
+        """A parser may pass on what its file says."""
+        with contextlib.suppress(ValueError, TypeError, OverflowError):
+            if not math.isnan(number := float(given)):
+                return number
+        raise self._fault(f"{given!r:.80} is not a number.")
+
+    def _fault(self, message: str, rule: str = "spelling") -> FileError:
+        return FileError(message, rule=rule, line=self.line or None)

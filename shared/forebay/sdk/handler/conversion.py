@@ -11,7 +11,7 @@ from forebay.findings import Findings
 from forebay.grids import grid_batch
 from forebay.records import TIME, Batch
 from forebay.sdk import fields
-from forebay.sdk.codes import TRACE, Codes
+from forebay.sdk.codes import LIKELY_CODES, TRACE, Codes, ask_if_missing
 from forebay.sdk.decimals import Decimals
 from forebay.sdk.handler.columns import EXACT
 from forebay.sdk.handler.marking import mark_reports
@@ -153,6 +153,10 @@ class Conversion:
             wrong = reports.with_columns(text=texts).filter(is_wrong)
             message = pl.format("{} is not a number. {}", quoted(pl.col("text")), pl.lit(_REMEDY))
             self._findings.errors(wrong, message, rule="number", field="value")
+        if not (spelling.missing or spelling.missing_ranges or self._file.setting("missing")):
+            is_suspect = values.is_in(list(map(float, LIKELY_CODES))) & ~is_trace
+            for row in is_suspect.arg_true().head(1):
+                ask_if_missing(self._file.findings, values[row], reports["line"][row])
         value = pl.lit(values)
         if step := spelling.resolution:
             value = ((value / step).round() * step).round_sig_figs(15)

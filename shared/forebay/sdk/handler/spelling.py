@@ -41,10 +41,13 @@ def checked(spelling: Spelling) -> Spelling:
 
 @lru_cache(maxsize=64)
 def _checked_pattern(pattern: str) -> str:
+    from forebay.formats.model import check_pattern
     from forebay.formats.values import Pattern
 
     try:
-        return TypeAdapter(Pattern).validate_python("epoch" if pattern == "%s" else pattern)
+        tidied: str = TypeAdapter(Pattern).validate_python("epoch" if pattern == "%s" else pattern)
     except ValidationError as invalid:
         problem = invalid.errors()[0]["msg"].removeprefix("Value error, ")
         raise ValueError(f"{pattern!r} is not a time pattern: {problem}.") from None
+    check_pattern(f"{pattern!r} is not a time pattern", tidied)
+    return tidied

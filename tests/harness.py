@@ -10,7 +10,8 @@ from forebay.bus.memory import MemoryBus
 from forebay.file_settings import check_file_settings
 from forebay.jobs import printable
 from forebay.ledger import resume, revising
-from forebay.ledger.intake import Arrival, receive
+from forebay.ledger.arrival import Arrival
+from forebay.ledger.intake import receive
 from forebay.ledger.queries import JobFilter, find_entry, list_jobs
 from forebay.settings import load_settings
 from forebay.sweep import Sweep

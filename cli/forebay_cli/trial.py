@@ -16,7 +16,8 @@ from forebay.bus.memory import MemoryBus
 from forebay.companions import CompanionRules
 from forebay.file_settings import check_file_settings
 from forebay.jobs import Job
-from forebay.ledger.intake import Arrival, receive
+from forebay.ledger.arrival import Arrival
+from forebay.ledger.intake import receive
 from forebay.ledger.queries import find_entry
 from forebay.plugins import on_trial
 from forebay.processes.plugin_loading import new_importer, sorted_by_kind

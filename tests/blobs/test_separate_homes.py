@@ -9,7 +9,8 @@ from functools import partial
 import pytest
 
 from forebay.bus.memory import MemoryBus
-from forebay.ledger.intake import Arrival, receive
+from forebay.ledger.arrival import Arrival
+from forebay.ledger.intake import receive
 from forebay.ledger.queries import find_entry
 from forebay.pruning import Pruning, prune
 from forebay.runtime import through_outages

@@ -11,7 +11,8 @@ from forebay.graphs.release import GraphInput, Release
 from forebay.graphs.terms import expanded
 from forebay.graphs.vocabulary import PREFIXES
 from forebay.jobs import Status
-from forebay.ledger.intake import Arrival, columns_of, insert_job
+from forebay.ledger.arrival import Arrival
+from forebay.ledger.new_job import columns_of, insert_job
 from forebay.manifest import Manifest
 from forebay_api.export.graphs.stream import exported_graph
 

@@ -6,8 +6,9 @@ import io
 from forebay import worker
 from forebay.groups import SMALL_BYTES
 from forebay.jobs import Status
+from forebay.ledger.arrival import Arrival, Refusal
 from forebay.ledger.claims import hand_on
-from forebay.ledger.intake import Arrival, Refusal, receive_all
+from forebay.ledger.intake import receive_all
 from forebay_cli import assembly
 from tests.harness import embedded, until
 

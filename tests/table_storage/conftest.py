@@ -3,7 +3,8 @@ import io
 
 import pytest_asyncio
 
-from forebay.ledger.intake import Arrival, receive
+from forebay.ledger.arrival import Arrival
+from forebay.ledger.intake import receive
 from forebay.tables.dropping import drop_domain
 from forebay.tables.edits import Edits
 from forebay.tables.stored import rereadings

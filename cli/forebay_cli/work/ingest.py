@@ -12,9 +12,10 @@ from forebay.errors import UsageError
 from forebay.file_settings import check_file_settings
 from forebay.folders import Folder
 from forebay.ledger import resume
+from forebay.ledger.arrival import Arrival, Refusal
 from forebay.ledger.changes import local_user
 from forebay.ledger.companion_jobs import supply, waiting_for
-from forebay.ledger.intake import Arrival, Refusal, receive
+from forebay.ledger.intake import receive
 from forebay.runtime import Runtime, through_outages
 from forebay.settings import Settings
 from forebay_cli import assembly

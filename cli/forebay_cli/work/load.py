@@ -12,8 +12,8 @@ from pathlib import Path
 from forebay.errors import UsageError
 from forebay.file_settings import check_file_settings
 from forebay.jobs import SUCCEEDED, Job, printable
+from forebay.ledger.arrival import Arrival
 from forebay.ledger.entry import Entry
-from forebay.ledger.intake import Arrival
 from forebay.private_folders import make_private
 from forebay.runtime import Runtime, through_outages
 from forebay.settings import Settings

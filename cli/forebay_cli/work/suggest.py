@@ -11,7 +11,8 @@ from forebay.errors import FileError, SetupError, UsageError
 from forebay.file_settings import check_file_settings
 from forebay.formats.folder import place_for, save_format
 from forebay.jobs import Job, Status, printable
-from forebay.ledger.intake import Arrival, receive
+from forebay.ledger.arrival import Arrival
+from forebay.ledger.intake import receive
 from forebay.ledger.queries import find_entry
 from forebay.report import describe, previewed
 from forebay.runtime import Runtime

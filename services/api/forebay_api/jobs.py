@@ -15,8 +15,9 @@ from forebay.file_settings import check_file_settings
 from forebay.folders import Folder
 from forebay.jobs import Job
 from forebay.ledger import resume
+from forebay.ledger.arrival import Arrival
 from forebay.ledger.companion_jobs import supply
-from forebay.ledger.intake import Arrival, receive
+from forebay.ledger.intake import receive
 from forebay.ledger.queries import JobFilter, JobPage, list_entries
 from forebay.ledger.redaction import jobs_as_seen
 from forebay.report import report

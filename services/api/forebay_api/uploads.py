@@ -9,7 +9,7 @@ from fastapi import HTTPException, UploadFile
 
 from forebay.blobs import Blobs, Snapshot
 from forebay.errors import UsageError
-from forebay.ledger.intake import too_large
+from forebay.ledger.arrival import too_large
 
 MAX_FILE_NAME_LENGTH = 255
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from forebay.blobs import Snapshot
 from forebay.groups import MAX_JOBS
-from forebay.ledger.intake import Arrival, Refusal
+from forebay.ledger.arrival import Arrival, Refusal
 from forebay_watcher.scan import Found
 
 GROUP_BYTES = 4 << 20

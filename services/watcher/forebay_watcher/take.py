@@ -6,7 +6,7 @@ import stat
 from dataclasses import replace
 
 from forebay.blobs import Blobs, Snapshot
-from forebay.ledger.intake import Refusal, too_large
+from forebay.ledger.arrival import Refusal, too_large
 from forebay.runtime import is_outage
 from forebay.settings import Settings
 from forebay_watcher.scan import Found

@@ -2,69 +2,30 @@
 
 import asyncio
 import secrets
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-from forebay.archives.kinds import MAX_MEMBERS, kind_of_stream
+from forebay.archives.kinds import kind_of_stream
 from forebay.blobs import Blobs, Snapshot, names_in
-from forebay.clearance import DEFAULT_PRIVACY
 from forebay.errors import UsageError
-from forebay.folders import Folder
-from forebay.jobs import ON_ITS_WAY, Remarks, Status, printable
-from forebay.ledger.changes import local_user
-from forebay.ledger.claims import one_error, stored
-from forebay.ledger.companion_jobs import absorb_lone, go_on_with, listed, remove_spare
+from forebay.jobs import ON_ITS_WAY, Status, printable
+from forebay.ledger.arrival import Arrival, Refusal
+from forebay.ledger.companion_jobs import absorb_lone, go_on_with, remove_spare
 from forebay.ledger.entry import Entry
+from forebay.ledger.new_job import (
+    MEMBER_RANKS,
+    SHARE_BYTES,
+    columns_of,
+    expected_privacy,
+    inherited_answers,
+    insert_jobs,
+    starts_with,
+)
 from forebay.ledger.orphans import keep, take_over
 from forebay.ledger.queries import find_entry
-from forebay.ledger.seen import Sighting, note_seen
+from forebay.ledger.seen import note_seen
 from forebay.runtime import Runtime, log
-from forebay.store.database import Transaction
 from forebay.tables.moves import moved_from
-
-#: An archive leaves so many ranks free below its own. Its members then rank as it was received,
-#: however much later it is opened.
-MEMBER_RANKS = 2 * MAX_MEMBERS
-#: A file that grows every minute is then kept once, not once for every minute.
-SHARE_BYTES = (
-    "UPDATE jobs SET bytes_kept_by = $2 WHERE id = $1 AND NOT (status = ANY($3)) RETURNING id"
-)
-
-
-@dataclass(frozen=True)
-class Arrival:
-    file: str
-    #: Where it lies. Arrivals of one origin are versions of the same file.
-    origin: str | None = None
-    folder: Folder | None = None
-    settings: dict[str, str] = field(default_factory=dict)
-    dry_run: bool = False
-    who: str = field(default_factory=local_user)
-    #: Set by the watcher, which must take each state of a file only once.
-    signature: str | None = None
-    #: The signature of each companion, by its origin.
-    companions: dict[str, str] = field(default_factory=dict)
-    #: Goes before each origin where its signature is kept.
-    seen_prefix: str = ""
-
-    def sighting(self, job_id: str) -> Sighting:
-        companions = {self.seen_prefix + key: one for key, one in self.companions.items()}
-        return Sighting(job_id, f"{self.seen_prefix}{self.origin}", self.signature, companions)
-
-
-@dataclass(frozen=True)
-class Refusal:
-    """Why no snapshot could be taken. It ends the job at once, where people will see it."""
-
-    rule: str
-    message: str
-    size: int = 0
-
-
-def too_large(size: int, limit: int) -> Refusal:
-    message = f"The file has {size:,} bytes. The limit, max_file_bytes, is {limit:,}."
-    return Refusal("limit", message, size)
 
 
 @dataclass
@@ -137,7 +98,7 @@ async def _record(runtime: Runtime, jobs: list[_NewJob]) -> list[Entry]:
                 shared = await transaction.execute(SHARE_BYTES, old.id, job.id, ON_ITS_WAY)
                 spare += [row["id"] for row in shared]
         rows = [(job.columns, ranks.get(job.id, 1)) for job in jobs]
-        entries = await _insert_jobs(transaction, rows) if rows else []
+        entries = await insert_jobs(transaction, rows) if rows else []
         for job, entry in zip(jobs, entries, strict=True):
             absorbed += await absorb_lone(transaction, entry, job.arrival.companions)
     await _clear_up(runtime, spare, absorbed)
@@ -160,44 +121,6 @@ async def _with_registry(runtime: Runtime, arrival: Arrival, taken: Snapshot | R
             runtime.blobs.discard(taken)
         raise
     return replace(arrival, settings=edits | arrival.settings)
-
-
-def columns_of(
-    runtime: Runtime, job_id: str, arrival: Arrival, taken: Snapshot | Refusal
-) -> dict[str, object]:
-    snapshot = taken if isinstance(taken, Snapshot) else None
-    return {
-        "id": job_id,
-        "site": runtime.blobs.site,
-        "origin": arrival.origin,
-        "folder": arrival.folder.name if arrival.folder else None,
-        "file": printable(arrival.file),
-        "sha256": snapshot.sha256 if snapshot else None,
-        "size": taken.size,
-        "companions": listed(snapshot.companions if snapshot else {}),
-        "folder_settings": arrival.folder.settings if arrival.folder else {},
-        "settings": arrival.settings,
-        "dry_run": arrival.dry_run,
-        "received_by": arrival.who,
-        "status": Status.RECEIVED if snapshot else Status.REJECTED,
-        "remarks": one_error(taken.rule, taken.message)
-        if isinstance(taken, Refusal)
-        else Remarks(),
-    }
-
-
-def inherited_answers(previous: Entry | None, grown: bool, arrival: Arrival) -> dict[str, str]:
-    """A name can be reused for another station, so answers pass only to what is surely the same."""
-    if not previous or not (grown or previous.status == Status.REJECTED):
-        return {}
-    return {key: previous.answers[key] for key in previous.answers.keys() - arrival.settings.keys()}
-
-
-def expected_privacy(columns: Mapping[str, Any], grown_from: Entry | None) -> str:
-    """As far as can be said before the file is read."""
-    given: dict[str, str] = columns["folder_settings"] | columns["settings"] | columns["answers"]
-    inherited = grown_from and (grown_from.privacy or grown_from.expected_privacy)
-    return given.get("privacy") or inherited or DEFAULT_PRIVACY
 
 
 async def _with_move(runtime: Runtime, arrival: Arrival, taken: Snapshot | Refusal) -> Arrival:
@@ -260,44 +183,3 @@ async def _previous_versions(runtime: Runtime, origins: list[str]) -> dict[str |
         *(origins, runtime.blobs.site),
     )
     return {row["origin"]: Entry(**row) for row in rows}
-
-
-async def starts_with(
-    runtime: Runtime, snapshot: Snapshot | Refusal, previous: Entry | None
-) -> bool:
-    if previous is None or isinstance(snapshot, Refusal):
-        return False
-    if previous.size >= snapshot.size:
-        return previous.sha256 == snapshot.sha256
-    hashes = await asyncio.to_thread(runtime.blobs.prefix_hashes, snapshot.name, [previous.size])
-    return hashes[previous.size] == previous.sha256
-
-
-def insertion(columns: Collection[str], rank: str) -> str:
-    """The statement for a new job. The values of `columns` are its first parameters."""
-    places = ", ".join(f"${number}" for number in range(1, len(columns) + 1))
-    return (
-        f"INSERT INTO jobs ({', '.join(columns)}, rank, received_at, changed_at)"
-        f" VALUES ({places}, {rank}, clock_timestamp(), clock_timestamp())"
-    )
-
-
-async def insert_job(transaction: Transaction, columns: dict[str, object], ranks: int = 1) -> Entry:
-    """With the last of the next `ranks` ranks."""
-    return (await _insert_jobs(transaction, [(columns, ranks)]))[0]
-
-
-async def _insert_jobs(
-    transaction: Transaction, jobs: list[tuple[dict[str, object], int]]
-) -> list[Entry]:
-    await transaction.lock("next rank")
-    names = jobs[0][0].keys()
-    rank = f"(SELECT COALESCE(max(rank), 0) + ${len(names) + 1} FROM jobs)"
-    await transaction.execute_many(
-        f"{insertion(names, rank)} ON CONFLICT (id) DO NOTHING",
-        [[*map(stored, columns.values()), ranks] for columns, ranks in jobs],
-    )
-    job_ids = [columns["id"] for columns, _ in jobs]
-    rows = await transaction.execute("SELECT * FROM jobs WHERE id = ANY($1)", job_ids)
-    entries = {row["id"]: Entry(**row) for row in rows}
-    return [entries[job_id] for job_id in job_ids]

@@ -11,7 +11,7 @@ from forebay.jobs import NEEDS_ATTENTION, Status
 from forebay.ledger.attempts import give_up, locked_entry, show_attempt
 from forebay.ledger.changes import local_user, record_change
 from forebay.ledger.entry import WITHIN, Entry
-from forebay.ledger.intake import insert_job
+from forebay.ledger.new_job import insert_job
 from forebay.ledger.queries import JobFilter, find_entry, job_conditions
 from forebay.ledger.resume import check_kept, resume_or_refuse, todays_settings
 from forebay.runtime import Runtime

@@ -7,8 +7,9 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from forebay.jobs import Status
+from forebay.ledger.arrival import Arrival
 from forebay.ledger.entry import Entry
-from forebay.ledger.intake import Arrival, insert_job
+from forebay.ledger.new_job import insert_job
 from forebay.ledger.queries import find_entry
 from forebay.runtime import Runtime
 from forebay.tables.moves import MOVED_FROM

@@ -9,14 +9,13 @@ from pydantic import BaseModel, Field
 
 from forebay.blobs import Snapshot
 from forebay.jobs import NEEDS_ATTENTION, ON_ITS_WAY, Status
+from forebay.ledger.arrival import Arrival, Refusal
 from forebay.ledger.claims import hand_on, stored
 from forebay.ledger.companion_jobs import remove_spare
 from forebay.ledger.entry import WITHIN, Entry, as_origin
-from forebay.ledger.intake import (
+from forebay.ledger.new_job import (
     MEMBER_RANKS,
     SHARE_BYTES,
-    Arrival,
-    Refusal,
     columns_of,
     expected_privacy,
     inherited_answers,

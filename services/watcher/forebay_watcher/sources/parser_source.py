@@ -7,7 +7,7 @@ from forebay.blobs import Snapshot
 from forebay.fetching import RECORDING_FORMAT
 from forebay.fetching.model import Source
 from forebay.folders import folder_for
-from forebay.ledger.intake import Arrival
+from forebay.ledger.arrival import Arrival
 from forebay.runtime import Runtime
 from forebay_watcher.sources.order import Order, Outcome
 from forebay_watcher.sources.parser_request import ParserRequest, Recorded

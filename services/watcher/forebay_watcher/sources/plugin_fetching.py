@@ -8,7 +8,8 @@ from pydantic import BaseModel
 
 from forebay.blobs import Snapshot
 from forebay.errors import SetupError
-from forebay.ledger.intake import Arrival, receive
+from forebay.ledger.arrival import Arrival
+from forebay.ledger.intake import receive
 from forebay.processes.pool import Pool
 from forebay.runtime import Runtime, through_outages
 from forebay.worker import ImporterCrashError

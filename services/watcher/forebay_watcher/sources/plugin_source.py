@@ -3,7 +3,7 @@
 from functools import partial
 
 from forebay.folders import folder_for
-from forebay.ledger.intake import Arrival
+from forebay.ledger.arrival import Arrival
 from forebay.processes.source_requests import SOURCE_SETTING
 from forebay.runtime import Runtime, through_outages
 from forebay_watcher.sources.order import Order, Outcome

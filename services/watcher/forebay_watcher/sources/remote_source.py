@@ -18,7 +18,8 @@ from forebay.companions import companion_rules
 from forebay.errors import UsageError
 from forebay.fetching.secrets import SECRET_NAME
 from forebay.folders import folder_for
-from forebay.ledger.intake import Arrival, receive
+from forebay.ledger.arrival import Arrival
+from forebay.ledger.intake import receive
 from forebay.runtime import Runtime, through_outages
 from forebay_watcher.remotes.download import open_remote
 from forebay_watcher.remotes.remote import (

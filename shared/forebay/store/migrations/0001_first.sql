@@ -481,6 +481,16 @@ FROM readings_rows r JOIN series s ON s.id = r.series_id JOIN jobs j ON j.rank =
 WHERE r.derived_from IS NULL;
 
 -- Every job's grids are kept. Of those at one time and place, the job that outranks is shown.
+CREATE VIEW outranked_grids AS
+SELECT r.series_id, r.time, r.job, r.line, r.west, r.north, k.privacy AS rival_privacy
+FROM grids_rows r JOIN jobs j ON j.rank = r.job
+    JOIN grids_rows o
+    ON (o.series_id, o.time, o.row_count, o.column_count, o.west, o.north, o.cell_width)
+        = (r.series_id, r.time, r.row_count, r.column_count, r.west, r.north, r.cell_width)
+    JOIN jobs k ON k.rank = o.job
+WHERE CASE WHEN k.yields THEN -k.rank ELSE k.rank END
+    > CASE WHEN j.yields THEN -j.rank ELSE j.rank END;
+
 CREATE VIEW grids AS
 SELECT r.time /* as ISO text */ AS time, s.variable, s.unit, r.row_count, r.column_count, r.crs,
     r.west, r.north, r.cell_width, r.cell_height, r.cells, NULLIF(s.location, '') AS location,
@@ -488,11 +498,8 @@ SELECT r.time /* as ISO text */ AS time, s.variable, s.unit, r.row_count, r.colu
     j.privacy, j.id AS job_id, j.file, r.line
 FROM grids_rows r JOIN series s ON s.id = r.series_id JOIN jobs j ON j.rank = r.job
 WHERE NOT EXISTS (
-    SELECT 1 FROM grids_rows o JOIN jobs k ON k.rank = o.job
-    WHERE (o.series_id, o.time, o.row_count, o.column_count, o.west, o.north, o.cell_width)
-        = (r.series_id, r.time, r.row_count, r.column_count, r.west, r.north, r.cell_width)
-    AND CASE WHEN k.yields THEN -k.rank ELSE k.rank END
-        > CASE WHEN j.yields THEN -j.rank ELSE j.rank END
+    SELECT 1 FROM outranked_grids o WHERE (o.series_id, o.time, o.job, o.line, o.west, o.north)
+        = (r.series_id, r.time, r.job, r.line, r.west, r.north)
 );
 
 -- The tables that Forebay made. No other is ever written or dropped.

@@ -48,3 +48,7 @@ def test_a_renamed_column_is_an_error_and_an_added_one_is_named(run):
     added = run(each_line(export("states"), lambda line: line + ",checked"))
     assert len(rows(added, "states")) == 1
     assert "'checked'" in added.warnings
+
+
+def test_a_year_below_zero_is_no_time(run):
+    assert run(export("states").replace("2024", "-024")).errors == [(2, "time", "time")]

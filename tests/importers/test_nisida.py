@@ -116,3 +116,7 @@ def test_an_activation_across_midnight_does_not_end_before_it_starts(report, sta
 def test_a_record_with_a_mistyped_time_is_an_error_not_passed_over(report):
     imported = report("3l1002Z" + FIX[7:], "31 1002Z/NAR/LOST/")
     assert imported.errors == [(2, "time", "time"), (3, "time", "time")]
+
+
+def test_a_unit_line_that_was_joined_to_a_record_is_not_missed(report):
+    assert report(FIX + "UNIT/TERN/OCT03/SRF/", FIX).errors == [(2, None, "fields")]

@@ -137,3 +137,7 @@ def test_nothing_is_lost_under_another_suffix(run, name):
     imported = run(f";; Day 1\n{STATE}\n;NARRATIVE: 240501 120000 HERON hello", name)
     assert (imported.column("line", "states"), imported.warnings) == ([2], "")
     assert imported.column("text", "comments") == ["hello"]
+
+
+def test_a_second_state_on_a_line_is_no_label(run):
+    assert run(f"{STATE} {'word ' * 20}\n{STATE}{STATE}", "a.rep").errors == [(2, None, "fields")]

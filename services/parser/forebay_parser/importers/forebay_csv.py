@@ -22,14 +22,13 @@ from forebay_parser.importers.tracks.export_table import (
 )
 
 # The rows now come from this file.
-_OWN = {
+_OWN: dict[Kind, dict[str, str]] = {
     kind: {plain_title(name): name for name in exported(kind) if name not in SOURCE}
     for kind in KINDS
 }
 #: Of a kind's titles. With fewer, the file is a table of the user's own.
 _LEAST_SHARE = 0.75
 _HEADER_CHARACTERS = 2000
-_AS_EXPORTED = r"^(?:[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[.0-9]{2,}Z)?$"
 _MEANING = ("nature", "stamp", "interval_seconds")
 _REQUIRED = ("time", "value", "text", "wkt")
 _CHOICES = {
@@ -107,7 +106,8 @@ def _keep_private(file: InputFile, rows: Rows, column: int) -> None:
 
 
 def _is_as_exported(rows: Rows, column: int) -> bool:
-    return bool(rows.frame.select(rows.text(column).str.contains(_AS_EXPORTED).all()).item())
+    texts = rows.frame.select(rows.text(column)).to_series()
+    return ((texts.str.ends_with("Z") & (texts.str.slice(10, 1) == "T")) | (texts == "")).all()
 
 
 def _field(table: ExportTable, name: str, type_: pl.DataType | None) -> Field:
@@ -115,7 +115,8 @@ def _field(table: ExportTable, name: str, type_: pl.DataType | None) -> Field:
     if name in _CHOICES:
         field = fields.matching(name, column, *_CHOICES[name])
     elif type_ == TIME:
-        time = cell(column).str.to_datetime("%Y-%m-%dT%H:%M:%S%.fZ", time_unit="us", strict=False)
+        text = pl.when(cell(column).str.contains("^[0-9]{4}-")).then(cell(column))
+        time = text.str.to_datetime("%Y-%m-%dT%H:%M:%S%.fZ", time_unit="us", strict=False)
         problem = "is not a time such as 2024-05-01T12:00:00Z"
         field = Field(name, (column,), time.cast(TIME), "time", problem)
     elif type_ == pl.Float64:

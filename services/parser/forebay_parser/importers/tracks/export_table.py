@@ -11,6 +11,7 @@ import polars as pl
 from forebay.findings import Findings
 from forebay.sdk import Field, FileError, InputFile, Record, Rows, cell, fields, text_sheet
 from forebay.sdk.sheets import Body
+from forebay_parser.importers.tracks.joined_lines import report_joined
 
 SEPARATORS = ",;\t|"
 _LINES_SEARCHED = 20
@@ -121,8 +122,7 @@ class _Ragged(Body):
                 rows = rows.where(~is_header)
             if (rows.frame["cells"].list.len() > most).any():
                 is_joined = pl.col("cells").list.slice(most).list.join("").str.contains(r"\S")
-                message = pl.lit("The line has far more fields than the header. Is it two lines?")
-                findings.errors(rows.frame.filter(is_joined), message, rule="fields")
+                report_joined(rows.frame.filter(is_joined), findings)
                 rows = rows.where(~is_joined)
             if fitting := rows.at_least(self.width, "a state"):
                 yield fitting

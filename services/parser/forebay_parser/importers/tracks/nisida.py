@@ -10,11 +10,13 @@ from forebay.findings import Findings
 from forebay.jobs import Kind
 from forebay.records import COLUMNS, TIME
 from forebay.sdk import Batch, ColumnImporter, FileError, InputFile
+from forebay_parser.importers.tracks.joined_lines import report_joined
 from forebay_parser.importers.tracks.nisida_fields import Records, cell, given, printable, split
 from forebay_parser.importers.tracks.nisida_rows import KINDS, STATE, UNKNOWN, Reading
 from forebay_parser.importers.tracks.passed_over import warn_of_passed_over
 
 _UNIT = "(?i)^[\\s\ufffd]*UNIT\\s*/"
+_LATE_UNIT = "/.*UNIT/[^/]+/[A-Z]{3}[0-9]{2}/"
 # Looser than a sound time, so that a record with a faulty one is an error and not passed over.
 _TIMED = (
     r"^\s*[0-9]{4}\w{0,4}\s*(?:/|$)"
@@ -53,6 +55,7 @@ class _Report:
         self._continuations: list[pl.DataFrame] = []
 
     def read(self, lines: pl.DataFrame) -> Iterator[Batch]:
+        report_joined(lines.filter(lines["text"].str.contains(_LATE_UNIT)), self._findings)
         is_head = lines["text"].str.contains(f"{_TIMED}|{_UNIT}")
         heads = pl.concat([self._last, _heads(lines.filter(is_head))])
         of_unit = pl.when(_IS_UNIT).then(pl.int_range(pl.len())).forward_fill().fill_null(0)

@@ -10,6 +10,7 @@ from forebay.findings import Findings
 from forebay.jobs import Kind
 from forebay.sdk import Batch, Field, InputFile, Rows, compact_time, fields
 from forebay.sdk.rows import selected
+from forebay_parser.importers.tracks.joined_lines import report_joined
 from forebay_parser.importers.tracks.packed_positions import packed_position
 from forebay_parser.importers.tracks.tally import Tally
 
@@ -49,8 +50,7 @@ def is_wecdis(file: InputFile) -> bool:
 def messages_by_type(lines: pl.DataFrame, findings: Findings) -> Iterator[tuple[str, Rows]]:
     """The messages of each type in turn, without their checksums. Blank lines are left out."""
     is_joined = lines["text"].str.count_matches("$POSL,", literal=True) > 1
-    message = pl.lit("The line has several messages. Put each on a line of its own.")
-    findings.errors(lines.filter(is_joined), message, rule="fields")
+    report_joined(lines.filter(is_joined), findings)
     text = pl.col("text").str.replace(_CHECKSUM, "")
     cells = text.str.split(",")
     if lines["text"].str.contains('"', literal=True).any():

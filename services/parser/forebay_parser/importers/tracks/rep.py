@@ -19,15 +19,17 @@ from forebay.sdk import (
     split_words,
 )
 from forebay.units import KNOT_M_S, YARD_M
+from forebay_parser.importers.tracks.joined_lines import report_joined
 from forebay_parser.importers.tracks.passed_over import warn_of_passed_over
 
 _TEXT = pl.col("text")
 _CONTACT_TAGS = (";SENSOR:", ";SENSOR2:")
 _COMMENT_TAGS = (";NARRATIVE:", ";NARRATIVE2:")
 _STAMP = r"[0-9]{6,8}\s+[0-9]{6}[.0-9]*\s"
+_POSITION = r"(?:\s+[.0-9]+){3}\s+[NS](?:\s+[.0-9]+){3}\s+[EW]\s"
 _RECORD = re.compile(
     rf";(?:SENSOR|NARRATIVE)2?:\s+{_STAMP}"
-    rf'|\s*{_STAMP}\s*(?:"[^"]*"|\S+)\s+\S+(?:\s+[.0-9]+){{3}}\s+[NS](?:\s+[.0-9]+){{3}}\s+[EW]\s'
+    rf'|\s*{_STAMP}\s*(?:"[^"]*"|\S+)\s+\S+{_POSITION}'
 )
 
 _STATE = {
@@ -74,6 +76,8 @@ class RepStates(_Rep):
                 passed.update(others["text"].str.extract(r"^(;[A-Za-z_]{0,30}\d?)"))
                 lines = lines.filter(~is_annotation)
             rows = split_words(lines, findings).at_least(15, "a state")
+            if (rows.frame["cells"].list.len() >= 2 * 15 - 1).any():
+                report_joined(lines.filter(_TEXT.str.count_matches(_POSITION) > 1), findings)
             return [rows.batch("states", **_STATE)] if rows else [], passed
 
         ignored: Counter[str] = Counter()

@@ -25,7 +25,7 @@ BUILT_IN: Declared = {
 }
 #: A SQLite file may be called anything, so these follow any name. They are no rule of a pattern,
 #: as those cost more for each file of a scan.
-LOGS = ("-wal", "-shm")
+LOGS = ("-wal", "-shm", "-journal")
 
 
 def companion_name(file: str, wanted: str) -> str:
@@ -82,8 +82,11 @@ class CompanionRules:
         by_name = defaultdict(list)
         for name in siblings:
             by_name[name.lower()].append(name)
+        wanted_by = (
+            self.wanted_by if any(one.endswith(LOGS) for one in by_name) else self.declared_for
+        )
         groups = {
-            name: sorted(one for wanted in self.wanted_by(name) for one in by_name.get(wanted, ()))
+            name: sorted(one for wanted in wanted_by(name) for one in by_name.get(wanted, ()))
             for name in files
         }
         # One that has companions of its own stays a job, or two that name each other would vanish.

@@ -236,6 +236,16 @@ def test_the_log_is_read_beside_a_sqlite_file_of_any_name():
     assert rows("SELECT v FROM d_map_t") == [(1,)]
 
 
+def test_an_unfinished_transaction_of_a_sqlite_file_is_left_out():
+    with closing(sqlite3.connect("a.db", isolation_level=None)) as db:
+        db.execute("CREATE TABLE t (v, padding)")
+        db.executemany("INSERT INTO t VALUES (1, ?)", [("x" * 3000,)] * 20)
+        db.executescript("PRAGMA cache_size = 1; BEGIN; UPDATE t SET v = 2")
+        write({f"in/{name}": Path(name).read_bytes() for name in ("a.db", "a.db-journal")})
+    assert statuses(load("--data in --json")) == {"a.db": "committed"}
+    assert rows("SELECT DISTINCT v FROM d_a_t") == [(1,)]
+
+
 @pytest.mark.usefixtures("own_workers")
 def test_a_damaged_file_that_crashes_its_library_is_rejected(tmp_path):
     content = bytearray(unpacked(FST, tmp_path).read_bytes())

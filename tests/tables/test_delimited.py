@@ -295,3 +295,8 @@ def test_joined_files_lose_their_repeated_header(read, header):
     table = read(f"{header}1,n{end}{header}2,x{end}")
     assert (table.lines, table.bad) == ([2, 4], [])
     assert [one.line for one in table.warnings] == [3]
+
+
+def test_a_header_that_looks_like_data_is_named(read):
+    assert "header: false" in read("2024-05-01,2.5\n2024-05-02,3\n").warnings[0].message
+    assert read(",2023,2024\nx,1,2\n").warnings == []

@@ -64,6 +64,12 @@ def read(file: InputFile, options_of: OptionsOf, on_bad_rows: OnBadRows) -> Iter
         if first.cells is None:
             raise FileError(BAD_QUOTE, rule="quote", line=first.start + 1)
         titles, start = [title.strip() for title in first.cells], first.end
+        if layout.starts_with_figures:
+            message = (
+                "The header has only numbers or dates. If it is a row of data, set 'header: false'"
+                " in the registry."
+            )
+            file.findings.warn(message, rule="header", line=first.start + 1)
     if layout.above:
         message = f"The text above the header on line {first.start + 1} is not loaded."
         file.findings.warn(message, rule="title", line=layout.above[0].start + 1)

@@ -23,6 +23,7 @@ _SHAPES: dict[type, str] = {tuple: "an object", list: "an array"}
 _WORDS = {True: "true", False: "false", None: "null"}
 #: Python writes these, though JSON has no such words.
 _NOT_FINITE = frozenset((b"NaN", b"Infinity", b"-Infinity"))
+_DOTTED_DATE = r"^(?:\d\d?\.\d\d?\.\d{4}|\d{4}\.\d\d\.\d\d)$"
 _ESCAPE = re.compile(r"\\u(?:0000|[dD][89a-fA-F])")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
@@ -130,7 +131,8 @@ class JsonTable:
             self.types[position] = "text" if str in seen else "json"
         elif str in kinds and position not in self.types:
             strings = cells if len(kinds) == 1 else [one for one in cells if type(one) is str]
-            if pl.Series(strings, dtype=pl.String).str.contains(f"^{VALUE}$").any():
+            texts = pl.Series(strings, dtype=pl.String)
+            if not texts.filter(texts.str.contains(f"^{VALUE}$")).str.contains(_DOTTED_DATE).all():
                 self.types[position] = "text"
         if kinds <= {str, _Nested}:
             return cells

@@ -42,6 +42,12 @@ class Layout:
         return fitting / max(len(self.above) + len(self.sample), 1)
 
     @property
+    def starts_with_figures(self) -> bool:
+        """Whether the first record looks like data. Years are common titles."""
+        cells = [cell for cell in self.sample[0].cells or () if cell.strip()]
+        return all(map(_FIGURE.fullmatch, cells)) and not all(map(_YEAR.fullmatch, cells))
+
+    @property
     def is_mostly_split(self) -> bool:
         width, count = _usual_width(self.sample)
         return width > 1 and 2 * count > len(self.sample)

@@ -259,11 +259,6 @@ def test_every_value_survives(load):
     assert {"integer", "bigint", "fixed", "float", "decimal", *meanings} <= {*result.types}
 
 
-def test_separators_at_the_end_of_every_line_make_no_columns(tmp_path):
-    assert parsed(tmp_path, "a,,b,,\n1,,2,,\n").types == ["integer", "empty", "integer"]
-    assert parsed(tmp_path, "a,\n1,\n2,x\n").types == ["integer", "text"]
-
-
 def test_json_strings_that_are_dates_with_dots_become_dates(tmp_path):
     content = '{"day": "25.03.2024", "code": "1.234.567"}'
     assert parsed(tmp_path, content, "t.json").types == ["date", "text"]

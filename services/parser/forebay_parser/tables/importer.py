@@ -12,7 +12,7 @@ from forebay.errors import FileError
 from forebay.manifest import Manifest
 from forebay.sdk import InputFile
 from forebay.tables.edits import FILE, RECORD, ColumnEdits, Edits, TableEdits
-from forebay.tables.model import MAX_COLUMNS, Column, ColumnType, Table
+from forebay.tables.model import MAX_COLUMNS, ColumnType, Table
 from forebay.tables.names import column_names, given_column_name, source_of
 from forebay.tables.sql_types import sql_type
 from forebay_parser.tables import readers
@@ -106,15 +106,8 @@ def _loaded(
         # While a spelling is only a stand-in, cells may seem not to fit that do.
         if not file.findings.questions:
             enforce(table, names, key, shelf, bad_rows)
-    # A separator at the end of every line, the header's too, makes no column.
-    while table.rows and any(raw.titles) and _is_margin(table.columns[-1], edited.pop()):
-        table.columns.pop()
     bad_rows.hand_to(table)
     return table
-
-
-def _is_margin(column: Column, edits: ColumnEdits | None) -> bool:
-    return not column.title and column.type == "empty" and not edits
 
 
 def _key(edits: TableEdits, names: list[str], raw: RawTable) -> Key:

@@ -14,15 +14,16 @@ from forebay.folders import Folder
 from forebay.ledger import resume
 from forebay.ledger.arrival import Arrival, Refusal
 from forebay.ledger.changes import local_user
-from forebay.ledger.companion_jobs import supply, waiting_for
-from forebay.ledger.intake import receive
+from forebay.ledger.companion_jobs import supply
+from forebay.ledger.held import waiting_for
+from forebay.ledger.intake import receive_all
 from forebay.runtime import Runtime, through_outages
 from forebay.settings import Settings
 from forebay_cli import assembly
 from forebay_cli.terminal.following import Follower
 from forebay_cli.work.embedded import check_formats, embedded
 from forebay_watcher.scan import Found, named_files, own_paths, scan
-from forebay_watcher.take import take
+from forebay_watcher.take import in_groups, take
 
 
 async def import_paths(
@@ -31,16 +32,20 @@ async def import_paths(
     given = check_file_settings(given)
     check_formats([given])
 
-    async def receive_all(runtime: Runtime, follower: Follower) -> None:
-        for found in files:
-            if rules.owners_of(found.name) and await _supplied(runtime, follower, found, dry_run):
-                continue
-            folder = settings.folder_of(Path(found.path))
-            name = str(Path(found.path).relative_to(folder.path)) if folder else found.relative
-            arrival = Arrival(
-                name, found.origin, folder, given, dry_run, companions=found.companion_signatures
-            )
-            await receive_file(runtime, follower, found, arrival)
+    def arrival_of(found: Found) -> Arrival:
+        folder = settings.folder_of(Path(found.path))
+        name = str(Path(found.path).relative_to(folder.path)) if folder else found.relative
+        companions = found.companion_signatures
+        return Arrival(name, found.origin, folder, given, dry_run, companions=companions)
+
+    async def receive_groups(runtime: Runtime, follower: Follower) -> None:
+        for group in in_groups(files, lambda found: found):
+            own = []
+            for found in group:
+                is_companion = rules.owners_of(found.name)
+                if not (is_companion and await _supplied(runtime, follower, found, dry_run)):
+                    own.append((found, arrival_of(found)))
+            await receive_files(runtime, follower, own)
         if not dry_run:
             await assembly.flagging(runtime)
 
@@ -49,14 +54,17 @@ async def import_paths(
         rules = await asyncio.to_thread(companion_rules, settings.plugin_folders)
         if not (files := await asyncio.to_thread(files_in, paths, settings, rules)):
             raise UsageError(f"There are no files in {', '.join(map(str, paths))}.")
-        return await follower.follow(receive_all(runtime, follower), expected=len(files))
+        return await follower.follow(receive_groups(runtime, follower), expected=len(files))
 
 
-async def receive_file(
-    runtime: Runtime, follower: Follower, found: Found, arrival: Arrival
+async def receive_files(
+    runtime: Runtime, follower: Follower, files: list[tuple[Found, Arrival]]
 ) -> None:
-    taken = await _taken(runtime, found)
-    if entry := await through_outages(partial(receive, runtime, arrival, taken)):
+    """In one transaction. They are followed in the order given."""
+    taken = [(arrival, await _taken(runtime, found)) for found, arrival in files]
+    entries = await through_outages(partial(receive_all, runtime, taken)) if taken else []
+    origins = [arrival.origin for _, arrival in files]
+    for entry in sorted(entries, key=lambda one: origins.index(one.origin)):
         follower.add(entry.id)
 
 

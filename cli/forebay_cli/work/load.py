@@ -26,7 +26,7 @@ from forebay_cli import assembly
 from forebay_cli.loader_config import LoaderConfig
 from forebay_cli.terminal.following import POLL_SECONDS, Follower
 from forebay_cli.work.embedded import embedded
-from forebay_cli.work.ingest import receive_file
+from forebay_cli.work.ingest import receive_files
 from forebay_cli.work.table_files import Listing, table_files, told_apart
 from forebay_watcher.scan import Found
 
@@ -151,7 +151,7 @@ class _Load:
             settings = self.given | self.registry.settings_for(name, self._table)
             arrival = Arrival(name, found.origin, None, settings, self.config.dryrun)
             if not await through_outages(partial(self._is_repeat, found, arrival)):
-                await receive_file(self.runtime, self.follower, found, arrival)
+                await receive_files(self.runtime, self.follower, [(found, arrival)])
 
     async def _is_repeat(self, found: Found, arrival: Arrival) -> bool:
         if "reset" in self.given or found.companions or not stat.S_ISREG(found.status.st_mode):

@@ -7,7 +7,8 @@ from forebay.errors import ForbiddenError, UsageError
 from forebay.folders import Folder
 from forebay.jobs import Status
 from forebay.ledger.entry import Entry
-from forebay.ledger.resume import held_jobs, settings_for
+from forebay.ledger.held import held_in
+from forebay.ledger.resume import settings_for
 from forebay.privacies import HIDDEN_TABLES, TARGET, Privacies, hides_tables, hides_values
 from forebay.runtime import Runtime
 
@@ -56,8 +57,7 @@ async def check_allowed_for_folder(
         return
     privacies = await Privacies.of(runtime.db.read)
     of_folder = entry.folder_settings.get("privacy", DEFAULT_PRIVACY)
-    held = await held_jobs(runtime)
-    reached = [one.id for one in held if one.answers_folder == entry.answers_folder]
+    reached = [one.id for one in await held_in(runtime, entry.answers_folder)]
     sql = f"SELECT 1 FROM jobs j WHERE id = ANY($1) AND NOT {caller.admits_job('j')} LIMIT 1"
     if (
         given.keys() & {"privacy", *TARGET}

@@ -1,18 +1,40 @@
-"""Takes the snapshot of a file on disk."""
+"""Takes the snapshots of files on disk."""
 
 import contextlib
 import os
 import stat
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from typing import TypeVar
 
 from forebay.blobs import Blobs, Snapshot
+from forebay.groups import MAX_JOBS
 from forebay.ledger.arrival import Refusal, too_large
 from forebay.runtime import is_outage
 from forebay.settings import Settings
 from forebay_watcher.scan import Found
 
+File = TypeVar("File")
+
+GROUP_BYTES = 4 << 20
 TAIL_BYTES = 1024
 BINARY_SETTLE_FACTOR = 8
+
+
+def in_groups(files: Iterable[File], found_of: Callable[[File], Found]) -> Iterator[list[File]]:
+    """To be taken and recorded together. No file waits while much is copied for others."""
+    group: list[File] = []
+    size = 0
+    for file in files:
+        found = found_of(file)
+        own = sum(one.status.st_size for one in (found, *found.companions))
+        if group and (len(group) == MAX_JOBS or size + own >= GROUP_BYTES):
+            yield group
+            group, size = [], 0
+        group.append(file)
+        size += own
+    if group:
+        yield group
 
 
 def take(found: Found, blobs: Blobs, max_bytes: int) -> Snapshot | Refusal:

@@ -19,9 +19,9 @@ from forebay.settings_file import INBOX
 from forebay_watcher.folder_health import FolderHealth
 from forebay_watcher.lookout import Lookout
 from forebay_watcher.mover import Mover
-from forebay_watcher.pending import Pending, in_groups
+from forebay_watcher.pending import Pending
 from forebay_watcher.scan import Found, signature_of
-from forebay_watcher.take import as_it_is_now, is_unchanged, seconds_to_wait, take
+from forebay_watcher.take import as_it_is_now, in_groups, is_unchanged, seconds_to_wait, take
 from forebay_watcher.wake import wake_on_changes
 
 TICK_SECONDS = 0.025
@@ -88,7 +88,8 @@ class Watcher:
         # One reading of the clock, so that files found together are ranked together.
         now = time.monotonic()
         waiting: set[str] = set()
-        for group in in_groups(self._pending.values()):
+        oldest_first = sorted(self._pending.values(), key=lambda one: one.found.order)
+        for group in in_groups(oldest_first, lambda one: one.found):
             if not await self._go_through(group, now, waiting):
                 self._say_once(FULL)
                 await asyncio.sleep(LOOK_SECONDS)

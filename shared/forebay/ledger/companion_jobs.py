@@ -9,7 +9,7 @@ from forebay.errors import WrongStateError
 from forebay.jobs import Status, printable
 from forebay.ledger.entry import Companion, Entry
 from forebay.ledger.orphans import keep, take_over
-from forebay.ledger.resume import held_jobs, restart
+from forebay.ledger.resume import restart
 from forebay.runtime import Runtime, through_outages
 from forebay.store.database import Transaction
 
@@ -20,16 +20,6 @@ def listed(snapshots: Mapping[str, Snapshot]) -> list[Companion]:
     return [
         Companion(name=printable(name), snapshot=one.name, sha256=one.sha256)
         for name, one in snapshots.items()
-    ]
-
-
-async def waiting_for(runtime: Runtime, origin: str, *, dry_run: bool) -> list[Entry]:
-    """The held jobs that lack the file at `origin`."""
-    return [
-        held
-        for held in await held_jobs(runtime)
-        if held.awaited and held.origin and held.dry_run == dry_run
-        if f"{held.origin.rpartition('/')[0]}/{held.awaited}".lower() == origin.lower()
     ]
 
 

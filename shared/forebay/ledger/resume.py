@@ -11,6 +11,7 @@ from forebay.ledger.attempts import show_attempt
 from forebay.ledger.changes import local_user, record_change
 from forebay.ledger.claims import stored
 from forebay.ledger.entry import Companion, Entry
+from forebay.ledger.held import held_in
 from forebay.ledger.parents import reopen
 from forebay.ledger.queries import find_entry
 from forebay.runtime import Runtime
@@ -47,7 +48,7 @@ async def answer(
         )
         await record_change(transaction, who or local_user(), "answer for folder", folder, checked)
     resumed = []
-    for held in await _held_in(runtime, folder):
+    for held in await held_in(runtime, folder):
         asked = {question.key for question in held.remarks.questions}
         wanted = {key: checked[key] for key in asked & checked.keys()}
         if wanted and await _resume(runtime, held, {}, wanted, who):
@@ -58,7 +59,7 @@ async def answer(
 async def resume_answered(runtime: Runtime, folder: Folder) -> list[str]:
     """Let held jobs go on whose folder has since been given a setting that they asked for."""
     present, resumed = folder.settings, []
-    for held in await _held_in(runtime, folder.name):
+    for held in await held_in(runtime, folder.name):
         is_answered = _has_new_answer(held, held.folder_settings, present)
         if is_answered and await _resume(runtime, held, {}, {}, "watcher"):
             resumed.append(held.attempt_of or held.id)
@@ -85,21 +86,6 @@ async def settings_for(runtime: Runtime, entry: Entry) -> dict[str, str]:
 def _has_new_answer(held: Entry, before: Mapping[str, str], present: Mapping[str, str]) -> bool:
     keys = (question.key for question in held.remarks.questions)
     return any(present.get(key) not in (None, before.get(key)) for key in keys)
-
-
-async def held_jobs(runtime: Runtime) -> list[Entry]:
-    sql = "SELECT * FROM jobs WHERE status = 'held' AND site = $1 ORDER BY rank"
-    return [Entry(**row) for row in await runtime.db.read(sql, runtime.blobs.site)]
-
-
-async def _held_in(runtime: Runtime, folder: str) -> list[Entry]:
-    rows = await runtime.db.read(
-        "SELECT * FROM jobs WHERE status = 'held' AND site = $1 AND (folder = $2"
-        " OR folder IS NULL AND substr(origin, 1, length($2)) = $2) ORDER BY rank",
-        *(runtime.blobs.site, folder),
-    )
-    # A path also starts those of the folders below it.
-    return [held for held in (Entry(**row) for row in rows) if held.answers_folder == folder]
 
 
 def check_kept(runtime: Runtime, entry: Entry) -> None:

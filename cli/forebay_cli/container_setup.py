@@ -6,7 +6,8 @@ from pathlib import Path
 
 import click
 
-from forebay.blobs import sync, write_whole
+from forebay.blobs import sync
+from forebay.drafts import write_whole
 
 #: Made now, so that users see where things go.
 FOLDERS = ("inbox", "formats", "plugins", "registry", "reports")

@@ -14,6 +14,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO, Self
 
+from forebay.drafts import write_whole
 from forebay.private_folders import make_private
 
 BLOCK_BYTES = 4 << 20
@@ -194,16 +195,6 @@ class Blobs:
 def blocks_of(file: BinaryIO, end: int) -> Iterator[bytes]:
     while block := file.read(min(HASHED_BYTES, end - file.tell())):
         yield block
-
-
-def write_whole(path: Path, text: str) -> None:
-    """Nobody ever sees a part of the file."""
-    draft = path.with_name(f".{secrets.token_hex(8)}")
-    try:
-        draft.write_text(text, encoding="utf-8")
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def _sync_or_remove(copy: Path) -> None:

@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import os
-import secrets
 import shutil
 import sys
 from collections.abc import AsyncIterator, Iterator
@@ -13,6 +12,7 @@ from typing import Any, BinaryIO
 import click
 from pydantic import ValidationError
 
+from forebay.drafts import draft_of
 from forebay.errors import UsageError
 from forebay.settings import Settings
 from forebay_api.export.request import ExportRequest
@@ -69,13 +69,10 @@ def _destination(output: Path | None) -> Iterator[BinaryIO]:
 
 @contextlib.contextmanager
 def _whole_or_not(path: Path) -> Iterator[BinaryIO]:
-    partial = path.with_name(f".forebay-{secrets.token_hex(4)}.part")
-    try:
-        with partial.open("xb") as file:
+    with draft_of(path) as draft:
+        with draft.open("xb") as file:
             if path.exists():
-                shutil.copymode(path, partial)
+                shutil.copymode(path, draft)
             yield file
             os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+        draft.replace(path)

@@ -2,7 +2,6 @@
 
 import asyncio
 import errno
-import secrets
 import shutil
 import time
 from collections import Counter
@@ -11,6 +10,7 @@ from pathlib import Path
 
 from forebay.blobs import sync
 from forebay.companions import CompanionRules
+from forebay.drafts import draft_of
 from forebay.jobs import ON_ITS_WAY, SUCCEEDED, Status
 from forebay.runtime import Runtime
 from forebay_watcher.scan import Found
@@ -104,15 +104,12 @@ def _move(found: Found, target: Path) -> bool:
 
 
 def _move_to_other_disk(found: Found, target: Path) -> bool:
-    draft = target.with_name(f".{secrets.token_hex(8)}")
-    try:
+    with draft_of(target) as draft:
         shutil.copy2(found.path, draft)
         sync(draft)
         if not is_unchanged(found):
             return False
         draft.rename(target)
         sync(target.parent)
-    finally:
-        draft.unlink(missing_ok=True)
     Path(found.path).unlink()
     return True

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path, PurePosixPath
 
-from forebay.blobs import write_whole
 from forebay.bus import Bus
+from forebay.drafts import write_whole
 from forebay.events import Event, Topic
 from forebay.groups import MAX_JOBS
 from forebay.jobs import NEEDS_ATTENTION, SUCCEEDED, Job, Status

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
-from forebay.blobs import sync, write_whole
+from forebay.blobs import sync
+from forebay.drafts import write_whole
 from forebay.errors import NotFoundError, UsageError, WrongStateError
 from forebay.formats.loading import SUFFIXES, read_text
 

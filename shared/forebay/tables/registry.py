@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from forebay.archives.names import is_archive
-from forebay.blobs import write_whole
+from forebay.drafts import write_whole
 from forebay.tables.edits import Edits, TableEdits
 from forebay.tables.names import Source, source_of
 from forebay.tables.registry_files import document_for, registry_files

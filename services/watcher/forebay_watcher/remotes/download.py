@@ -1,10 +1,10 @@
 """Opens the remote of a source, and downloads one address for code that has no event loop."""
 
 import contextlib
-import secrets
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
+from forebay.drafts import draft_of
 from forebay.errors import UsageError
 from forebay.fetching.model import FOLDER_SCHEMES, UNKNOWN_SCHEME, Source
 from forebay_watcher.remotes.folders import PATIENCE_SECONDS, open_folder
@@ -45,22 +45,21 @@ def download_if_changed(
     if force or not (seen and path.is_file() and path.stat().st_size == seen.size):
         seen = None
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{secrets.token_hex(8)}")
     try:
         hidden = source.secrets().hidden
     except UsageError as problem:
         raise FetchError(str(problem)) from None
     try:
-        with contextlib.closing(open_remote(source)) as remote:
+        with contextlib.closing(open_remote(source)) as remote, draft_of(path) as draft:
             transfer = Transfer(source, remote, max_bytes, on_life)
             files = transfer.retried(lambda: list(remote.files(lambda _: False, lambda _: None)))
             if len(files) != 1:
                 raise FetchError("The address is not that of one file.")
             now = transfer.download(files[0], seen.stamp if seen else None, draft)
+            if now:
+                draft.replace(path)
     except FetchError as problem:
         raise FetchError(hidden(f"{source.address}: {problem}")) from None
-    if now:
-        draft.replace(path)
     result = now or seen
     assert result
     return result

@@ -10,7 +10,6 @@ from urllib.parse import quote
 
 import httpx
 
-from forebay.errors import UsageError
 from forebay.fetching.model import Source
 from forebay_watcher.remotes.http_headers import conditions, offered_name, stamp_of
 from forebay_watcher.remotes.remote import (
@@ -44,8 +43,6 @@ class HttpRemote(Remote):
             trust = source.ca_file and ssl.create_default_context(cafile=source.ca_file)
         except httpx.InvalidURL:
             raise FetchError("The url is not a valid address.") from None
-        except UsageError as problem:
-            raise FetchError(str(problem)) from None
         except OSError as problem:
             raise FetchError(f"ca_file cannot be read: {problem.strerror}") from None
         username = source.username or given.username

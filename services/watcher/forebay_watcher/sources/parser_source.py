@@ -1,14 +1,12 @@
 """Fetches a source through its database or server parser, and makes a job of the result."""
 
-import hashlib
-import json
-
 from forebay.blobs import Snapshot
 from forebay.fetching import RECORDING_FORMAT
 from forebay.fetching.model import Source
 from forebay.folders import folder_for
 from forebay.ledger.arrival import Arrival
 from forebay.runtime import Runtime
+from forebay_watcher.sources.digest import digest_of
 from forebay_watcher.sources.order import Order, Outcome
 from forebay_watcher.sources.parser_request import ParserRequest, Recorded
 from forebay_watcher.sources.plugin_fetching import in_worker, received
@@ -42,13 +40,12 @@ async def fetch_through_parser(runtime: Runtime, order: Order) -> Outcome:
 
 
 def _arrival(source: Source, snapshot: Snapshot, settings: dict[str, str]) -> Arrival:
-    # With other settings the same result may give other readings.
-    state = json.dumps([snapshot.sha256, settings], sort_keys=True)
     own = {key: settings[key] for key in settings.keys() - source.settings.keys()}
     return Arrival(
         f"{source.name}.jsonl",
         f"source:{source.name}",
         folder_for(source),
         own | {"format": RECORDING_FORMAT},
-        signature=hashlib.sha256(state.encode()).hexdigest(),
+        # With other settings the same result may give other readings.
+        signature=digest_of([snapshot.sha256, settings]),
     )

@@ -1,9 +1,7 @@
 """Runs a Source plug-in's `fetch` and takes snapshots. This is what a worker process does."""
 
 import contextlib
-import hashlib
 import io
-import json
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
@@ -25,6 +23,7 @@ from forebay.sdk.graphs.source import Source
 from forebay.sdk.graphs.surroundings import Surroundings
 from forebay_watcher.remotes.download import download_if_changed
 from forebay_watcher.remotes.remote import FetchError
+from forebay_watcher.sources.digest import digest_of
 from forebay_watcher.sources.plugin_request import Fetched, FetchRequest
 from forebay_watcher.sources.raw_folder import RawFolder
 
@@ -91,7 +90,7 @@ class _Downloads:
         self._entries.append(entry)
         if self._asked.setdefault(name, entry["url"]) != entry["url"]:
             raise UsageError(f"Two entries of files are both saved as {name}. Rename one.")
-        asked = _digest([entry["url"], headers])
+        asked = digest_of([entry["url"], headers])
         known = raw.whole[name] if raw.is_whole(name) and raw.whole[name].asked == asked else None
         seen = download_if_changed(
             entry["url"],
@@ -166,7 +165,7 @@ def _result(
         ],
         sha256={name: known.sha256 for name, known in raw.whole.items()},
     )
-    signature = _digest([listing.model_dump(exclude={"files"}), recipe, request.source.settings])
+    signature = digest_of([listing.model_dump(exclude={"files"}), recipe, request.source.settings])
     if signature in request.known_signatures and not request.force:
         return Fetched(graph=listing.graph)
     blobs, companions = Blobs(request.blobs), dict[str, Snapshot]()
@@ -180,7 +179,3 @@ def _result(
         unless_whole.pop_all()
     snapshot = replace(own, companions=companions)
     return Fetched(graph=listing.graph, snapshot=snapshot, signature=signature)
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()

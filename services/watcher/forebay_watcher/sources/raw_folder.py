@@ -10,7 +10,8 @@ from pathlib import Path, PurePosixPath
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from forebay.blobs import BLOCK_BYTES, write_whole
+from forebay.blobs import BLOCK_BYTES
+from forebay.drafts import write_whole
 from forebay_watcher.remotes.transfer import Seen
 
 

@@ -1,7 +1,5 @@
 """Which files of a remote become jobs, and what each is known by."""
 
-import hashlib
-import json
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -13,6 +11,7 @@ from forebay.fetching.model import Source
 from forebay.ledger.entry import as_origin
 from forebay.name_patterns import IGNORED, matcher
 from forebay_watcher.remotes.remote import Remote, RemoteFile
+from forebay_watcher.sources.digest import digest_of
 
 #: A file, then its companions.
 Group = list[RemoteFile]
@@ -64,10 +63,6 @@ def origin_of(source: Source, file: RemoteFile) -> str:
     elif file.path in source.companions:
         url = f"{url.rpartition('/')[0]}/{file.path}"
     return as_origin(f"{url}#{digest_of(apart)}" if apart else url)
-
-
-def digest_of(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def _lies_in(directory: str, excluded: Callable[[str], bool]) -> bool:

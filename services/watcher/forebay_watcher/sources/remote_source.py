@@ -30,8 +30,9 @@ from forebay_watcher.remotes.remote import (
     UnfinishedError,
 )
 from forebay_watcher.remotes.transfer import Seen, Transfer, too_long
+from forebay_watcher.sources.digest import digest_of
 from forebay_watcher.sources.order import Order, Outcome
-from forebay_watcher.sources.remote_choice import Group, choose, digest_of, origin_of
+from forebay_watcher.sources.remote_choice import Group, choose, origin_of
 
 Result = TypeVar("Result")
 

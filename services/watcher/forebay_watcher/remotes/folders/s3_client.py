@@ -8,7 +8,6 @@ from botocore import UNSIGNED
 from botocore.config import Config
 
 from forebay.fetching.model import Source
-from forebay_watcher.remotes.folders.server import password_of
 from forebay_watcher.remotes.remote import FetchError
 
 #: These only read. The others ask a metadata service or run a program, or may lead to that.
@@ -19,7 +18,7 @@ logging.getLogger("botocore").setLevel(logging.WARNING)
 
 
 def s3_client(source: Source) -> Any:
-    password = password_of(source)
+    password = source.secret()
     if bool(source.username) != bool(password):
         raise FetchError("Give the access key's id as username, and its secret as password.")
     if source.ca_file and not source.ca_file.is_file():

@@ -5,7 +5,6 @@ from collections.abc import Generator
 from typing import Literal, NamedTuple
 from urllib.parse import unquote, urlsplit
 
-from forebay.errors import UsageError
 from forebay.fetching.model import Source
 from forebay_watcher.remotes.remote import FetchError, PassingError
 
@@ -48,7 +47,7 @@ class Server(ABC):
         self.host = url.hostname
         self.timeout = source.timeout.total_seconds()
         self.username = source.username or unquote(url.username or "")
-        self.password = password_of(source) or unquote(url.password or "")
+        self.password = source.secret() or unquote(url.password or "")
         path = unquote(url.path or "/~", errors="surrogateescape").rstrip("/") or "/"
         #: Absolute, or from the folder of the login.
         self.root = f".{path[2:]}" if f"{path}/".startswith("/~/") else path
@@ -75,13 +74,6 @@ class Server(ABC):
             return PassingError("The server sent nothing within the timeout.")
         reason = str(problem).rstrip(".: ") or "the server closed it"
         return PassingError(f"The connection failed: {reason}.")
-
-
-def password_of(source: Source) -> str | None:
-    try:
-        return source.secret()
-    except UsageError as problem:
-        raise FetchError(str(problem)) from None
 
 
 def as_bytes(path: str) -> bytes:

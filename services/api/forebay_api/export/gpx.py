@@ -24,7 +24,8 @@ class GpxWriter(XmlWriter):
     def write(self, kind: str, rows: pl.DataFrame) -> bytes:
         is_nowhere = pl.col("latitude").is_null() | pl.col("longitude").is_null()
         rows = self.without(rows, is_nowhere, "States without a position")
-        self.note(rows, pl.col("heading_deg").is_not_null(), "Headings, which GPX has no place for")
+        place = ("latitude", "longitude", "elevation_m")
+        self.holds_only(rows, kind, "time", *place, "course_deg", "speed_m_s", *self.texts)
         return self.grouped(
             rows,
             "<trkpt",

@@ -7,7 +7,8 @@ import polars as pl
 
 from forebay.clearance import Clearance
 from forebay.export.columns import SENSOR, SERIES, TEXT, exported, measured
-from forebay.platforms.model import folded
+from forebay.names import folded
+from forebay.platforms.lookup import platform_condition
 from forebay.records import TIME, TIMELESS
 from forebay.store.database import Transaction, as_time
 from forebay_api.export.request import ExportRequest
@@ -18,7 +19,7 @@ MAX_QUERIES_PER_PORTION = 100
 
 _SENSORS = """
 SELECT n.sensor_id, n.platform, n.sensor, NULLIF(p.nationality, ''), NULLIF(p.identifier, '')
-FROM sensor_names n JOIN platforms p ON p.id = n.platform_id
+FROM sensor_names n LEFT JOIN (SELECT * FROM platforms WHERE {}) p ON p.id = n.platform_id
 """
 _NAMED = """
 SELECT COALESCE(merged_into, id) FROM platforms
@@ -52,7 +53,9 @@ class Measurements:
         self._names = self._names_by_key = self._jobs = pl.DataFrame()
 
     async def choose(self, wanted: ExportRequest, caller: Clearance) -> None:
-        self._names = await (self._series(wanted) if self._is_series else self._sensors(wanted))
+        self._names = await (
+            self._series(wanted) if self._is_series else self._sensors(wanted, caller)
+        )
         ranks = await ranks_of(self._scan, wanted.job, caller)
         self._jobs = await sources(self._scan, ranks, caller)
         if ranks is not None:
@@ -69,12 +72,12 @@ class Measurements:
             self._conditions.append(of_job if self._is_series else f"({own})")
 
     async def extents(self) -> pl.DataFrame:
-        """The `first` and `last` time of each `key` that has rows."""
+        """Of each `key` with readings: their `first` and `last` time, and how many `ranges`."""
         return await self._scan.frame(
-            f"SELECT {self._key}, min(r.time), max(r.time) FROM {self.kind}_rows r"
-            f" WHERE {self._key} = ANY(${len(self._values) + 1})"
+            f"SELECT {self._key}, min(r.time), max(r.time), count(COALESCE(minimum, maximum))"
+            f" FROM readings_rows r WHERE {self._key} = ANY(${len(self._values) + 1})"
             f" AND {' AND '.join(self._conditions)} GROUP BY 1",
-            {"key": pl.Int32(), "first": TIME, "last": TIME},
+            {"key": pl.Int32(), "first": TIME, "last": TIME, "ranges": pl.Int64()},
             *self._values,
             self._names["key"].to_list(),
         )
@@ -128,10 +131,14 @@ class Measurements:
             self._only("r.time >= {}", as_time(min(span["first_time"] for span in spans)))
             self._only("r.time <= {}", as_time(max(span["last_time"] for span in spans)))
 
-    async def _sensors(self, wanted: ExportRequest) -> pl.DataFrame:
-        sql, values = _SENSORS, []
+    async def _sensors(self, wanted: ExportRequest, caller: Clearance) -> pl.DataFrame:
+        """Rows name their platform, but the register's details have a privacy of their own."""
+        sql, values = _SENSORS.format(platform_condition(caller)), []
         if wanted.platform:
-            sql, values = f"{sql} WHERE p.id IN ({_NAMED})", [list(map(folded, wanted.platform))]
+            sql, values = (
+                f"{sql} WHERE n.platform_id IN ({_NAMED})",
+                [list(map(folded, wanted.platform))],
+            )
         names = await self._scan.frame(sql, {"key": pl.Int32(), **SENSOR}, *values)
         return names.sort("platform", "nationality", "identifier", "sensor", "key")
 

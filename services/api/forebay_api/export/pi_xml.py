@@ -21,8 +21,10 @@ class PiXmlWriter(XmlWriter):
         self._extents = extents.sort("key")
 
     def opening(self) -> str:
+        # A reader refuses a version that is newer than its schema. Only ranges need a recent one.
+        version = "1.23" if self._extents["ranges"].sum() else "1.10"
         return (
-            '<TimeSeries xmlns="http://www.wldelft.nl/fews/PI" version="1.23">\n'
+            f'<TimeSeries xmlns="http://www.wldelft.nl/fews/PI" version="{version}">\n'
             "<timeZone>0.0</timeZone>"
         )
 
@@ -58,6 +60,11 @@ class PiXmlWriter(XmlWriter):
         own, quality = pl.col("source_flag"), pl.col("quality")
         agrees = own.replace_strict(_QUALITIES, default=None).eq_missing(quality)
         self.note(rows, own.is_not_null() & ~agrees, "Source flags, replaced by the quality's")
+        is_fine = pl.col("time").dt.microsecond() > 0
+        self.note(rows, is_fine, "Times with a fraction of a second, which a reader may refuse")
+        values = ("time", "value", "minimum", "maximum", "quality", "source_flag")
+        meaning = ("forecast_time", "nature", "stamp", "interval_seconds")
+        self.holds_only(rows, kind, *values, *meaning, *self.texts)
         standard = quality.replace_strict({"doubtful": "3", "bad": "6"}, default=None)
         return self.grouped(
             rows,
@@ -77,14 +84,15 @@ def _stamp(column: str) -> pl.Expr:
 
 
 def _qualifiers_and_member() -> list[pl.Expr]:
-    """The reader keeps an ensemble's name among the qualifiers."""
+    """The reader keeps an ensemble's name among the qualifiers. PI has none without a member."""
     qualifiers, member = escaped(pl.col("qualifiers")), escaped(pl.col("member"))
     named = f"(?:^|,){_ENSEMBLE}([^,]+)"
     others = qualifiers.str.replace(named, "").str.strip_prefix(",").replace("", None)
-    unnamed = pl.when(member.is_not_null()).then(pl.lit("main"))
+    others = pl.when(member.is_null()).then(qualifiers).otherwise(others)
+    ensemble = pl.when(member.is_not_null()).then(qualifiers.str.extract(named).fill_null("main"))
     return [
         element("qualifierId", others.str.replace_all(",", "</qualifierId><qualifierId>")),
-        element("ensembleId", qualifiers.str.extract(named).fill_null(unnamed)),
+        element("ensembleId", ensemble),
         pl.when(member.str.contains("^(0|[1-9][0-9]{0,8})$"))
         .then(element("ensembleMemberIndex", member))
         .otherwise(element("ensembleMemberId", member)),

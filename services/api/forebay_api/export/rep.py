@@ -17,6 +17,7 @@ class RepWriter(Writer):
         rows = self.without(rows, ~_YEAR.is_between(1000, 2999), "Rows outside the years 1000-2999")
         write = {"states": self._states, "contacts": self._contacts, "comments": self._comments}
         rows, words = write[kind](rows)
+        self.holds_only(rows, kind, *{name for word in words for name in word.meta.root_names()})
         line = pl.concat_str(words, separator=" ", ignore_nulls=True)
         return joined(rows, line, "\n") if rows.height else b""
 
@@ -27,7 +28,6 @@ class RepWriter(Writer):
         rows = self.without(rows, _IS_NOWHERE, "States without a position")
         is_unknown = pl.col("heading_deg").is_null() | pl.col("speed_m_s").is_null()
         self.note(rows, is_unknown, "States without heading or speed, written with NULL")
-        self.note(rows, pl.col("course_deg").is_not_null(), "Courses, which REP has no place for")
         return rows, [
             _time(),
             self._name(rows, "platform"),

@@ -6,6 +6,8 @@ from decimal import Decimal
 
 import polars as pl
 
+from forebay.export.columns import SOURCE
+
 ISO_TIME = "%Y-%m-%dT%H:%M:%S%.fZ"
 
 
@@ -30,6 +32,11 @@ class Writer(ABC):
 
     def note(self, rows: pl.DataFrame, condition: pl.Expr, what: str) -> None:
         self._lost[what] += rows.select(condition.sum()).item()
+
+    def holds_only(self, rows: pl.DataFrame, kind: str, *written: str) -> None:
+        """Counts the values of all other columns, so that none is dropped in silence."""
+        for column in rows.drop(*written, *SOURCE, "key"):
+            self._lost[f"{kind.capitalize()} whose {column.name} is left out"] += column.count()
 
     def without(self, rows: pl.DataFrame, condition: pl.Expr, what: str) -> pl.DataFrame:
         self.note(rows, condition, f"{what}, left out")

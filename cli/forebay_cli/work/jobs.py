@@ -8,7 +8,8 @@ import click
 from forebay.bus.memory import MemoryBus
 from forebay.errors import NotFoundError
 from forebay.ledger.changes import local_user, record_change
-from forebay.ledger.queries import MAX_PAGE_SIZE, JobFilter, find_entry, list_jobs
+from forebay.ledger.queries import JobFilter, find_entry, list_jobs
+from forebay.paging import MAX_PAGE_SIZE
 from forebay.report import report
 from forebay.settings import Settings
 from forebay.settings_file import validated

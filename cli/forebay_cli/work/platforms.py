@@ -9,8 +9,8 @@ import click
 from forebay.errors import UsageError
 from forebay.jobs import printable
 from forebay.ledger.changes import ChangeFilter, list_changes, local_user
-from forebay.ledger.queries import MAX_PAGE_SIZE
 from forebay.names import folded
+from forebay.paging import MAX_PAGE_SIZE
 from forebay.platforms import edits
 from forebay.platforms.from_csv import load_platforms
 from forebay.platforms.lookup import PlatformFilter, find_platform, list_platforms

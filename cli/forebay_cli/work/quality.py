@@ -7,7 +7,7 @@ import click
 
 from forebay.jobs import printable
 from forebay.ledger.changes import local_user
-from forebay.ledger.queries import MAX_PAGE_SIZE
+from forebay.paging import MAX_PAGE_SIZE
 from forebay.settings import Settings
 from forebay.settings_file import validated
 from forebay_api.aggregates.figures import list_aggregates

@@ -18,9 +18,10 @@ from forebay.ledger import resume
 from forebay.ledger.arrival import Arrival
 from forebay.ledger.companion_jobs import supply
 from forebay.ledger.intake import receive
-from forebay.ledger.queries import JobFilter, JobPage, list_entries
+from forebay.ledger.queries import JobFilter, list_entries
 from forebay.ledger.redaction import jobs_as_seen
-from forebay.report import report
+from forebay.paging import Page
+from forebay.report import report, summary
 from forebay.runtime import Runtime
 from forebay.source.html import source_html
 from forebay.source.page import MAX_LINE, SourcePage, source_page
@@ -52,21 +53,26 @@ class Upload(BaseModel):
     settings: str = Field("{}", description="Settings as a JSON object.")
 
 
-Wanted = Annotated[JobFilter, Query()]
+class ListedJob(Job):
+    summary: str = Field(description="What came of it, in one line.")
 
 
 router = APIRouter()
 
 
 @router.get("/jobs")
-async def jobs(runtime: Forebay, caller: Caller, wanted: Wanted) -> JobPage:
+async def jobs(
+    runtime: Forebay, caller: Caller, wanted: Annotated[JobFilter, Query()]
+) -> Page[ListedJob]:
     """Newest first."""
-    entries, cursor = await list_entries(runtime.db, wanted, caller)
-    return JobPage(items=await jobs_as_seen(runtime.db.read, entries, caller), next=cursor)
+    page = await list_entries(runtime.db, wanted, caller)
+    seen = await jobs_as_seen(runtime.db.read, page.items, caller)
+    items = [ListedJob(**dict(job), summary=summary(job)) for job in seen]
+    return Page[ListedJob](items=items, next=page.next)
 
 
 @router.get("/jobs/summary")
-async def summary(runtime: Forebay, caller: Caller) -> Summary:
+async def jobs_summary(runtime: Forebay, caller: Caller) -> Summary:
     """The jobs of each status, the folders, and the limit on uploads."""
     return await summary_for(runtime, caller)
 

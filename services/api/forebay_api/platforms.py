@@ -5,10 +5,11 @@ from typing import Annotated
 from fastapi import APIRouter, Query, UploadFile
 from pydantic import BaseModel, Field
 
-from forebay.ledger.changes import ChangeFilter, ChangePage, list_changes
+from forebay.ledger.changes import Change, ChangeFilter, list_changes
+from forebay.paging import Page
 from forebay.platforms import edits
 from forebay.platforms.from_csv import load_platforms
-from forebay.platforms.lookup import PlatformFilter, PlatformPage, find_platform, list_platforms
+from forebay.platforms.lookup import PlatformFilter, find_platform, list_platforms
 from forebay.platforms.model import Platform, PlatformEdit
 from forebay_api.routing import Caller, Forebay, Unlimited, problems
 
@@ -22,7 +23,7 @@ class Merge(BaseModel):
 @router.get("/platforms")
 async def platforms(
     runtime: Forebay, caller: Caller, wanted: Annotated[PlatformFilter, Query()]
-) -> PlatformPage:
+) -> Page[Platform]:
     return await list_platforms(runtime.db.read, wanted, caller)
 
 
@@ -65,6 +66,6 @@ async def merge_platform(
 @router.get("/changes")
 async def changes(
     runtime: Forebay, caller: Caller, wanted: Annotated[ChangeFilter, Query()]
-) -> ChangePage:
+) -> Page[Change]:
     """Imports, answers and edits, newest first."""
     return await list_changes(runtime.db, wanted, caller)

@@ -6,10 +6,11 @@ from typing import Annotated
 from fastapi import APIRouter, Path, Query, Response
 from pydantic import Field
 
-from forebay_api.routing import Caller, Forebay, problems, visible_entry
+from forebay.paging import Page
+from forebay_api.routing import Caller, Forebay, problems
 from forebay_api.viewing import grid_listing, listing
-from forebay_api.viewing.grid_listing import GRID_ID, Grid, GridFilter, GridPage
-from forebay_api.viewing.listing import MAX_ID, Holding, Series, SeriesFilter, SeriesPage
+from forebay_api.viewing.grid_listing import GRID_ID, Grid, GridFilter
+from forebay_api.viewing.listing import MAX_ID, Holding, Series, SeriesFilter
 from forebay_api.viewing.points import Plot, PlotFilter, plot_of
 
 router = APIRouter(responses=problems(404))
@@ -24,17 +25,12 @@ class GridWithLegend(Grid):
     colours: list[str] = Field(description="The image's, evenly spaced from minimum to maximum.")
 
 
-async def _rank(runtime: Forebay, caller: Caller, job_id: str | None) -> int | None:
-    return (await visible_entry(runtime, caller, job_id)).rank if job_id else None
-
-
 @router.get("/series")
 async def list_series(
     runtime: Forebay, caller: Caller, wanted: Annotated[SeriesFilter, Query()]
-) -> SeriesPage:
+) -> Page[Series]:
     """By location, then variable."""
-    rank = await _rank(runtime, caller, wanted.job)
-    return await listing.list_series(runtime.db.read, caller, wanted, rank)
+    return await listing.list_series(runtime.db, caller, wanted)
 
 
 @router.get("/series/{series_id}")
@@ -56,10 +52,9 @@ async def series_points(
 @router.get("/grids")
 async def list_grids(
     runtime: Forebay, caller: Caller, wanted: Annotated[GridFilter, Query()]
-) -> GridPage:
+) -> Page[Grid]:
     """By series, then time."""
-    rank = await _rank(runtime, caller, wanted.job)
-    return await grid_listing.list_grids(runtime.db.read, caller, wanted, rank)
+    return await grid_listing.list_grids(runtime.db, caller, wanted)
 
 
 @router.get("/grids/{grid_id}")

@@ -12,7 +12,7 @@ from forebay.fetching.secrets import concealed
 from forebay.jobs import printable
 from forebay.ledger.claims import stored
 from forebay.ledger.entry import StoredTime
-from forebay.ledger.queries import MAX_PAGE_SIZE
+from forebay.paging import Page, Paged
 from forebay.store.database import Database, Transaction
 
 
@@ -26,15 +26,8 @@ class Change(BaseModel):
     details: Json[dict[str, Any]]
 
 
-class ChangeFilter(BaseModel):
+class ChangeFilter(Paged):
     job_id: str | None = None
-    cursor: str | None = Field(None, pattern=r"^[0-9]{1,18}$", description="A page's `next`.")
-    limit: int = Field(50, ge=1, le=MAX_PAGE_SIZE)
-
-
-class ChangePage(BaseModel):
-    items: list[Change]
-    next: str | None
 
 
 def local_user() -> str:
@@ -65,16 +58,15 @@ async def record_change(
 
 async def list_changes(
     db: Database, wanted: ChangeFilter, caller: Clearance = UNLIMITED
-) -> ChangePage:
+) -> Page[Change]:
     """Newest first. A change that is of no job has no privacy, so a limited caller sees none."""
     shown = f"EXISTS (SELECT 1 FROM jobs j WHERE j.id = job_id AND {caller.admits_job('j')})"
     of_job = [printable(wanted.job_id)] if wanted.job_id else []
     rows = await db.read(
-        f"SELECT * FROM changes WHERE id < $1 {'AND job_id = $2' if of_job else ''}"
+        f"SELECT * FROM changes WHERE id <= $1 {'AND job_id = $2' if of_job else ''}"
         f" AND {'TRUE' if caller.level is None else shown}"
         f" ORDER BY id DESC LIMIT {wanted.limit + 1}",
         int(wanted.cursor or 2**63 - 1),
         *of_job,
     )
-    page = [Change(**row) for row in rows[: wanted.limit]]
-    return ChangePage(items=page, next=str(page[-1].id) if len(rows) > len(page) else None)
+    return Page[Change].of([Change(**row) for row in rows], wanted, lambda change: change.id)

@@ -3,15 +3,15 @@
 import re
 from datetime import UTC, datetime
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from forebay.clearance import UNLIMITED, Clearance
 from forebay.errors import NotFoundError
 from forebay.jobs import NEEDS_ATTENTION, Job, Status, printable
 from forebay.ledger.entry import Entry
+from forebay.paging import Page, Paged, cursor_field, limit_field
 from forebay.store.database import Database, Read
 
-MAX_PAGE_SIZE = 1000
 #: Fewer digits, such as a year, would find ids by chance.
 MIN_ID_SEARCH = 6
 
@@ -20,7 +20,7 @@ _IN_NEED = ", ".join(f"'{status}'" for status in NEEDS_ATTENTION)
 IS_LISTED = f"(j.attempt_of IS NULL OR j.status IN ({_IN_NEED}))"
 
 
-class JobFilter(BaseModel):
+class JobFilter(Paged):
     status: list[Status] = Field(default_factory=list, description="Any of these.")
     folder: str | None = None
     parent: str | None = Field(None, description="Members of the archive that has this job.")
@@ -33,13 +33,8 @@ class JobFilter(BaseModel):
     since: datetime | None = Field(None, description="Received at or after. UTC if without zone.")
     until: datetime | None = Field(None, description="Received before. UTC if without zone.")
     attention_first: bool = Field(False, description="Those that need attention, then the rest.")
-    cursor: str | None = Field(None, pattern=r"^a?[0-9]{1,18}$", description="A page's `next`.")
-    limit: int = Field(50, ge=1, le=MAX_PAGE_SIZE)
-
-
-class JobPage(BaseModel):
-    items: list[Job]
-    next: str | None
+    cursor: str | None = cursor_field(r"^a?[0-9]{1,18}$")
+    limit: int = limit_field(50)
 
 
 async def find_entry(db: Database, job_id: str, caller: Clearance = UNLIMITED) -> Entry:
@@ -73,8 +68,8 @@ def job_conditions(wanted: JobFilter, caller: Clearance = UNLIMITED) -> tuple[st
 
 async def list_entries(
     db: Database, wanted: JobFilter, caller: Clearance = UNLIMITED
-) -> tuple[list[Entry], str | None]:
-    """A page, newest first, and the cursor of the next."""
+) -> Page[Entry]:
+    """Newest first."""
     where, values = job_conditions(wanted, caller)
     cursor = wanted.cursor or ""
     # The condition of each part of the list, by the mark that its cursors start with.
@@ -83,25 +78,24 @@ async def list_entries(
         parts = {"": f"j.status NOT IN ({_IN_NEED})"}
         if not cursor.isdigit():
             parts = {"a": f"j.status IN ({_IN_NEED})", **parts}
-    before = f"AND j.rank < {int(cursor.removeprefix('a'))}" if cursor else ""
-    found: list[tuple[str, Entry]] = []
+    before = f"AND j.rank <= {int(cursor.removeprefix('a'))}" if cursor else ""
+    found: list[Entry] = []
+    marks: dict[int, str] = {}
     for mark, part in parts.items():
         rows = await db.read(
             f"SELECT * FROM jobs j WHERE {where} AND {part} {before}"
             f" ORDER BY j.rank DESC LIMIT {wanted.limit + 1 - len(found)}",
             *values,
         )
-        found += [(mark, Entry(**row)) for row in rows]
-        if len(found) > wanted.limit:
-            mark, last = found[-2]
-            return [entry for _, entry in found[:-1]], f"{mark}{last.rank}"
+        found += [Entry(**row) for row in rows]
+        marks |= {row["rank"]: mark for row in rows}
         before = ""
-    return [entry for _, entry in found], None
+    return Page[Entry].of(found, wanted, lambda entry: f"{marks[entry.rank]}{entry.rank}")
 
 
-async def list_jobs(db: Database, wanted: JobFilter) -> JobPage:
-    entries, cursor = await list_entries(db, wanted)
-    return JobPage(items=[entry.as_job() for entry in entries], next=cursor)
+async def list_jobs(db: Database, wanted: JobFilter) -> Page[Job]:
+    page = await list_entries(db, wanted)
+    return Page[Job](items=[entry.as_job() for entry in page.items], next=page.next)
 
 
 async def snapshot_holding(read: Read, job_id: str) -> str:

@@ -1,12 +1,13 @@
 """Reading the register."""
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from forebay.clearance import DEFAULT_PRIVACY, UNLIMITED, Clearance
 from forebay.errors import NotFoundError
 from forebay.jobs import printable
-from forebay.ledger.queries import MAX_PAGE_SIZE, like_pattern
+from forebay.ledger.queries import like_pattern
 from forebay.names import folded
+from forebay.paging import Page, Paged
 from forebay.platforms import DETAILS
 from forebay.platforms.model import Platform, Sensor
 from forebay.store.database import Read
@@ -14,16 +15,9 @@ from forebay.store.database import Read
 MAX_ID = 2**31 - 1
 
 
-class PlatformFilter(BaseModel):
+class PlatformFilter(Paged):
     name: str | None = Field(None, description="A part of the name or of a synonym.")
     confirmed: bool | None = None
-    cursor: str | None = Field(None, pattern=r"^[0-9]{1,9}$", description="A page's `next`.")
-    limit: int = Field(100, ge=1, le=MAX_PAGE_SIZE)
-
-
-class PlatformPage(BaseModel):
-    items: list[Platform]
-    next: str | None
 
 
 def platform_condition(caller: Clearance) -> str:
@@ -53,10 +47,10 @@ def _has_shown_rows(caller: Clearance) -> str:
 
 async def list_platforms(
     read: Read, wanted: PlatformFilter, caller: Clearance = UNLIMITED
-) -> PlatformPage:
+) -> Page[Platform]:
     platforms = await platforms_where(
         read,
-        "id > $1 AND confirmed IN ($2, $3) AND (folded LIKE $4 ESCAPE '!'"
+        "id >= CAST($1 AS BIGINT) AND confirmed IN ($2, $3) AND (folded LIKE $4 ESCAPE '!'"
         " OR id IN (SELECT platform_id FROM synonyms WHERE folded LIKE $4 ESCAPE '!'))"
         f" AND {platform_condition(caller)} ORDER BY id LIMIT {wanted.limit + 1}",
         int(wanted.cursor or 0),
@@ -64,8 +58,9 @@ async def list_platforms(
         wanted.confirmed is not False,
         like_pattern(folded(printable(wanted.name or ""))),
     )
-    page = await _with_sensors(read, platforms[: wanted.limit], caller)
-    return PlatformPage(items=page, next=str(page[-1].id) if len(platforms) > len(page) else None)
+    return Page[Platform].of(
+        await _with_sensors(read, platforms, caller), wanted, lambda one: one.id
+    )
 
 
 async def find_platform(read: Read, platform_id: int, caller: Clearance = UNLIMITED) -> Platform:

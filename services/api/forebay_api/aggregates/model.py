@@ -1,12 +1,12 @@
 """What is asked of aggregates, and what is answered."""
 
-from datetime import datetime, time
+from datetime import UTC, datetime, time
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from forebay.file_settings import check_timezone
-from forebay.ledger.queries import MAX_PAGE_SIZE
+from forebay.paging import MAX_PAGE_SIZE, Page, Paged, cursor_field, limit_field
 from forebay_api.aggregates.periods import Period
 from forebay_api.series_names import Named
 
@@ -29,9 +29,11 @@ def _time_of_day(text: str) -> str:
 
 
 Moment = Annotated[datetime, BeforeValidator(_iso)]
+#: UTC if it has no zone.
+Instant = Annotated[Moment, AfterValidator(lambda time: time.replace(tzinfo=time.tzinfo or UTC))]
 
 
-class AggregateFilter(BaseModel):
+class AggregateFilter(Paged):
     location: str | None = None
     variable: str | None = None
     period: Period = "day"
@@ -48,10 +50,8 @@ class AggregateFilter(BaseModel):
     statistic: Statistic | None = Field(
         None, description="In place of the series' nature, or of the mean if it has none."
     )
-    cursor: str | None = Field(
-        None, pattern=r"^[0-9]{1,9}(_-?[0-9]{1,17})?$", description="A page's `next`."
-    )
-    limit: int = Field(MAX_PAGE_SIZE, ge=1, le=MAX_PAGE_SIZE)
+    cursor: str | None = cursor_field(r"^[0-9]{1,9}(_-?[0-9]{1,17})?$")
+    limit: int = limit_field(MAX_PAGE_SIZE)
 
     @property
     def day_starts_at(self) -> time:
@@ -73,7 +73,5 @@ class Aggregate(Named):
     completeness: float | None = Field(description="`count` over `expected`, at most 1.")
 
 
-class AggregatePage(BaseModel):
-    items: list[Aggregate]
+class AggregatePage(Page[Aggregate]):
     notes: list[str] = Field(description="Why a series is left out.")
-    next: str | None

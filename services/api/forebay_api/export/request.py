@@ -1,6 +1,5 @@
 """What is to be exported, and whether that makes sense."""
 
-from datetime import UTC
 from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
@@ -17,10 +16,9 @@ from forebay.export.formats import (
     formats_for,
 )
 from forebay.jobs import printable
-from forebay_api.aggregates.model import Moment
+from forebay_api.aggregates.model import Instant
 
 Text = Annotated[str, AfterValidator(printable)]
-Instant = Annotated[Moment, AfterValidator(lambda time: time.replace(tzinfo=time.tzinfo or UTC))]
 
 _FILTERS = ("since", "until", "platform", "location", "variable", "job")
 

@@ -3,9 +3,9 @@
 from datetime import UTC, datetime
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, Field
+from pydantic import BaseModel, Field
 
-from forebay_api.aggregates.model import Moment
+from forebay_api.aggregates.model import Instant
 
 TrackKind = Literal["states", "contacts", "geometries"]
 MAX_LISTED, MAX_DRAWN, MAX_SHAPES = 1000, 200, 1000
@@ -14,8 +14,7 @@ TrackId = Annotated[str, Field(pattern=r"^(states|contacts|geometries)-[0-9]{1,9
 Latitude = Annotated[float, Field(ge=-90, le=90)]
 Longitude = Annotated[float, Field(ge=-180, le=180)]
 Time = Annotated[
-    Moment,
-    AfterValidator(lambda time: time.replace(tzinfo=time.tzinfo or UTC)),
+    Instant,
     Field(ge=datetime(1, 1, 2, tzinfo=UTC), le=datetime(9999, 12, 31, tzinfo=UTC)),
 ]
 

@@ -2,11 +2,13 @@
 
 from datetime import datetime
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from forebay.clearance import Clearance
 from forebay.errors import NotFoundError
-from forebay.store.database import EPOCH, MICROSECOND, Read, Row, as_time
+from forebay.ledger.queries import find_entry
+from forebay.paging import Page, Paged, cursor_field
+from forebay.store.database import EPOCH, MICROSECOND, Database, Read, Row, as_time
 from forebay_api.series_names import Named
 from forebay_api.viewing.listing import MAX_ID, NAMES, with_times
 
@@ -19,12 +21,9 @@ SELECT {_KEY}, {NAMES}, r.row_count, r.column_count, r.west, r.north, r.cell_wid
     r.crs, j.id AS job_id, j.file {{}}
 FROM grids_rows r JOIN series s ON s.id = r.series_id JOIN jobs j ON j.rank = r.job WHERE {{}}
 """
-_OUTRANKING = """
-SELECT 1 FROM grids_rows o JOIN jobs k ON k.rank = o.job
-WHERE (o.series_id, o.time, o.row_count, o.column_count, o.west, o.north, o.cell_width)
-    = (r.series_id, r.time, r.row_count, r.column_count, r.west, r.north, r.cell_width)
-AND CASE WHEN k.yields THEN -k.rank ELSE k.rank END
-    > CASE WHEN j.yields THEN -j.rank ELSE j.rank END
+_OUTRANKED = """
+SELECT 1 FROM outranked_grids o WHERE (o.series_id, o.time, o.job, o.line, o.west, o.north)
+    = (r.series_id, r.time, r.job, r.line, r.west, r.north)
 """
 
 
@@ -44,25 +43,18 @@ class Grid(Named):
     line: int
 
 
-class GridPage(BaseModel):
-    items: list[Grid]
-    next: str | None
-
-
-class GridFilter(BaseModel):
+class GridFilter(Paged):
     series: int | None = Field(None, ge=1, le=MAX_ID, description="From `/series?kind=grids`.")
     job: str | None = Field(None, description="This job's, even where another's replace them.")
-    cursor: str | None = Field(None, pattern=GRID_ID, description="A page's `next`.")
-    limit: int = Field(100, ge=1, le=1000)
+    cursor: str | None = cursor_field(GRID_ID)
 
 
-async def list_grids(
-    read: Read, caller: Clearance, wanted: GridFilter, job_rank: int | None
-) -> GridPage:
+async def list_grids(db: Database, caller: Clearance, wanted: GridFilter) -> Page[Grid]:
     conditions = [caller.admits("j.privacy")]
-    if job_rank is None:
-        conditions.append(f"NOT EXISTS ({_OUTRANKING} AND {caller.admits('k.privacy')})")
+    if not wanted.job:
+        conditions.append(f"NOT EXISTS ({_OUTRANKED} AND {caller.admits('o.rival_privacy')})")
     else:
+        job_rank = (await find_entry(db, wanted.job, caller)).rank
         spans = f"SELECT key_id FROM spans WHERE job = {job_rank} AND kind = 'grids'"
         conditions.append(f"r.job = {job_rank} AND r.series_id IN ({spans})")
     if wanted.series:
@@ -70,10 +62,8 @@ async def list_grids(
     if wanted.cursor:
         conditions.append(f"({_KEY}) >= ($1, $2, $3, $4)")
     chosen = f"{' AND '.join(conditions)} ORDER BY {_KEY} LIMIT {wanted.limit + 1}"
-    rows = await read(_GRIDS.format("", chosen), *(_key(wanted.cursor) if wanted.cursor else ()))
-    grids = [_grid(row) for row in rows]
-    following = grids.pop().id if len(grids) > wanted.limit else None
-    return GridPage(items=grids, next=following)
+    rows = await db.read(_GRIDS.format("", chosen), *(_key(wanted.cursor) if wanted.cursor else ()))
+    return Page[Grid].of([_grid(row) for row in rows], wanted, lambda grid: grid.id)
 
 
 async def find_grid(read: Read, caller: Clearance, grid_id: str) -> tuple[Grid, bytes]:

@@ -3,12 +3,14 @@
 from datetime import datetime
 from typing import Literal
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from forebay.clearance import Clearance
 from forebay.errors import NotFoundError
 from forebay.jobs import printable
-from forebay.store.database import Read, Row, as_time
+from forebay.ledger.queries import find_entry
+from forebay.paging import Page, Paged
+from forebay.store.database import Database, Read, Row, as_time
 from forebay_api.series_names import Named
 
 Holding = Literal["readings", "grids"]
@@ -28,17 +30,10 @@ class Series(Named):
     last_time: datetime
 
 
-class SeriesPage(BaseModel):
-    items: list[Series]
-    next: str | None
-
-
-class SeriesFilter(BaseModel):
+class SeriesFilter(Paged):
     search: str = Field("", max_length=200, description="Words that are all in its names.")
     job: str | None = Field(None, description="Only those to which this job gave values.")
     kind: Holding = "readings"
-    cursor: str | None = Field(None, pattern=r"^[0-9]{1,9}$", description="A page's `next`.")
-    limit: int = Field(100, ge=1, le=1000)
 
 
 def is_visible(caller: Clearance) -> str:
@@ -52,15 +47,14 @@ def with_times(row: Row) -> Row:
     return {name: as_time(value) if name.endswith("time") else value for name, value in row.items()}
 
 
-async def list_series(
-    read: Read, caller: Clearance, wanted: SeriesFilter, job_rank: int | None
-) -> SeriesPage:
+async def list_series(db: Database, caller: Clearance, wanted: SeriesFilter) -> Page[Series]:
     words = printable(wanted.search).split()
     conditions = [
         f"replace({_WORDS}, lower(${number}), '') <> {_WORDS}"
         for number in range(1, len(words) + 1)
     ]
-    if job_rank is not None:
+    if wanted.job:
+        job_rank = (await find_entry(db, wanted.job, caller)).rank
         conditions.append(
             "s.id IN (SELECT COALESCE(f.shown_id, f.id) FROM spans p JOIN series f"
             f" ON f.id = p.key_id WHERE p.job = {job_rank} AND p.kind = '{wanted.kind}')"
@@ -70,9 +64,8 @@ async def list_series(
         start = f"SELECT {_ORDER} FROM series s WHERE s.id = {int(wanted.cursor)} AND {shown}"
         conditions.append(f"({_ORDER}) >= ({start})")
     chosen = " AND ".join(["TRUE", *conditions])
-    found = await _series(read, caller, wanted.kind, chosen, wanted.limit + 1, *words)
-    following = str(found.pop().id) if len(found) > wanted.limit else None
-    return SeriesPage(items=found, next=following)
+    found = await _series(db.read, caller, wanted.kind, chosen, wanted.limit + 1, *words)
+    return Page[Series].of(found, wanted, lambda series: series.id)
 
 
 async def find_series(read: Read, caller: Clearance, series_id: int, kind: Holding) -> Series:
@@ -84,13 +77,11 @@ async def find_series(read: Read, caller: Clearance, series_id: int, kind: Holdi
 async def _series(
     read: Read, caller: Clearance, kind: Holding, chosen: str, limit: int, *values: object
 ) -> list[Series]:
-    # The inner LIMIT makes the order come first, so that only one page's rows are looked for.
-    ordered = f"SELECT * FROM series s WHERE {chosen} ORDER BY {_ORDER} LIMIT {MAX_ID}"
+    page = f"WHERE {chosen} AND {_is_shown(caller, kind)} ORDER BY {_ORDER} LIMIT {limit}"
     rows = await read(
         f"SELECT s.id, {NAMES}, {_end(caller, kind, 'ASC')} AS first_time,"
         f" {_end(caller, kind, 'DESC')} AS last_time"
-        f" FROM (SELECT * FROM ({ordered}) s WHERE {_is_shown(caller, kind)} LIMIT {limit}) s"
-        f" ORDER BY {_ORDER}",
+        f" FROM (SELECT * FROM series s {page}) s ORDER BY {_ORDER}",
         *values,
     )
     return [Series(**with_times(row)) for row in rows]

@@ -2,14 +2,14 @@
 
 from datetime import UTC, datetime
 from itertools import pairwise
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-from pydantic import AfterValidator, BaseModel, Field
+from pydantic import BaseModel, Field
 
 from forebay.clearance import Clearance
 from forebay.errors import UsageError
 from forebay.store.database import MICROSECOND, Read, Row, as_time
-from forebay_api.aggregates.model import Moment
+from forebay_api.aggregates.model import Instant
 from forebay_api.viewing.gaps import NEIGHBOURS, Step, gaps_among
 from forebay_api.viewing.listing import Series, find_series, is_visible, with_times
 from forebay_api.viewing.picking import BEHIND_BAD, OUTLINE, QUICK, Picks, Slice, pick
@@ -26,8 +26,6 @@ FROM ({}) r
 JOIN jobs j ON j.rank = r.job LEFT JOIN flags f ON f.series_id = $1 AND f.time = r.time
 ORDER BY r.time
 """
-
-Instant = Annotated[Moment, AfterValidator(lambda time: time.replace(tzinfo=time.tzinfo or UTC))]
 
 
 class PlotFilter(BaseModel):

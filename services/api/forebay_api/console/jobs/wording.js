@@ -1,7 +1,7 @@
 // A job in words.
 
 import { jobRoute } from "../address.js";
-import { badge, el, formatAge, formatNumber, formatTime, plural } from "../dom.js";
+import { badge, el, formatAge, formatNumber, formatTime } from "../dom.js";
 
 export const ON_ITS_WAY = ["received", "parsing", "validating", "writing"];
 export const NEEDS_ATTENTION = ["held", "rejected", "unmatched", "failed"];
@@ -43,23 +43,3 @@ export const progressOf = (job) =>
   job.progress != null &&
   el("span", { class: "nowrap" },
     el("progress", { value: job.progress, "aria-label": "Read" }), ` ${Math.floor(job.progress * 100)}%`);
-
-/** What came of the job, in one line. */
-export function summary(job) {
-  if (!job.ended_at) return progressOf(job);
-  if (job.attempt) return `Its ${job.attempt.action} is ${isBusy(job) ? "on its way" : job.attempt.status}`;
-  if (job.status === "undone") return "Its rows were taken out";
-  if (job.archive) return `Members: ${tally(job.archive.statuses) || "none"}`;
-  if (job.errors.length) {
-    const [first] = job.errors;
-    const more = job.error_count > 1 ? ` (and ${formatNumber(job.error_count - 1)} more)` : "";
-    return `${first.line ? `Line ${first.line}${first.field ? "," : ":"} ` : ""}${describe(first)}${more}`;
-  }
-  if (awaited(job)) return `Waits for ${awaited(job).suggestion}`;
-  if (job.questions.length) return `Needs ${job.questions.map((one) => one.key).join(", ")}`;
-  if (job.duplicate_of) return "The same as an earlier file";
-  if (job.superseded_by) return "Replaced by another version";
-  if (job.dry_run) return "A dry run";
-  const counts = storedKinds(job).map((pair) => countOf(...pair)).join(", ") || "No rows";
-  return job.warnings.length ? `${counts}; ${plural(job.warnings.length, "warning")}` : counts;
-}

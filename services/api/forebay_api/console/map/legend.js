@@ -3,7 +3,7 @@
 import { el, fill, formatNumber, formatTime } from "../dom.js";
 import { nameOf } from "./map.js";
 
-export const MAX_SHOWN = 200;
+const MAX_SHOWN = 200;
 const COLOURS = 6;
 
 function spanOf({ start, end }) {

@@ -1,25 +1,23 @@
 // Grids as images, one time after another.
 
-import { jobRoute, route } from "../address.js";
+import { jobRoute } from "../address.js";
 import { get, url } from "../api.js";
-import { el, empty, facts, fill, formatNumber, formatTime, problem } from "../dom.js";
-import { choose, detailsOf, note, titleOf } from "../series/chooser.js";
+import { el, facts, fill, formatNumber, formatTime, problem } from "../dom.js";
+import { choose, detailsOf, note, nothing, titleOf } from "../series/chooser.js";
 
 const PAGE_SIZE = 1000;
 const SETTLING_MS = 80;
 
-export const show = (main, options) =>
-  choose(main, { name: "grids", title: "Grids", kind: "grids", nothing, view }, options);
+const PAGE = {
+  name: "grids",
+  title: "Grids",
+  kind: "grids",
+  purpose: "Radar images and model fields are shown here.",
+  example: "such as an Esri ASCII grid or NetCDF.",
+  view,
+};
 
-const nothing = (job) =>
-  job
-    ? empty("This job has no grids", "It stored none, or they have since been taken out.")
-    : empty(
-        "No grids yet",
-        "Radar images and model fields are shown here. ",
-        el("a", { href: route("jobs") }, "Upload a file"),
-        " such as an Esri ASCII grid or NetCDF.",
-      );
+export const show = (main, options) => choose(main, PAGE, options);
 
 async function view(container, series, { query, signal }) {
   const slider = el("input", { type: "range", min: 0, max: 0, value: 0, "aria-label": "Time", oninput: () => step(0) });
@@ -72,7 +70,7 @@ async function view(container, series, { query, signal }) {
   const isAsked = (grid) => Date.parse(grid.time) >= asked;
   do await loadPage(next);
   while (next && asked && !grids.some(isAsked));
-  if (!grids.length) return fill(container, nothing(query.get("job")));
+  if (!grids.length) return fill(container, nothing(PAGE, query.get("job")));
   controls.hidden = grids.length === 1;
   const title = el("h2", {}, titleOf(series), " ", el("small", {}, detailsOf(series)));
   fill(container, el("div", { class: "heading" }, title, when), controls, picture);

@@ -2,7 +2,7 @@
 
 import { route } from "../address.js";
 import { get } from "../api.js";
-import { el, empty, fill, plural, problem } from "../dom.js";
+import { el, fill, plural, problem } from "../dom.js";
 import { choose, detailsOf, note, titleOf } from "../series/chooser.js";
 import { interactivePlot } from "../series/plot.js";
 
@@ -12,18 +12,16 @@ const RECENT = { Day: 24 * HOUR, Week: 7 * 24 * HOUR, Month: 31 * 24 * HOUR, Yea
 
 const iso = (time) => new Date(time).toISOString();
 
-export const show = (main, options) =>
-  choose(main, { name: "series", title: "Series", kind: "readings", nothing, view }, options);
+const PAGE = {
+  name: "series",
+  title: "Series",
+  kind: "readings",
+  purpose: "Readings from gauges and loggers are plotted here.",
+  example: "with a time and a value on each line.",
+  view,
+};
 
-const nothing = (job) =>
-  job
-    ? empty("This job has no readings", "It stored none, or they have since been taken out.")
-    : empty(
-        "No series yet",
-        "Readings from gauges and loggers are plotted here. ",
-        el("a", { href: route("jobs") }, "Upload a file"),
-        " with a time and a value on each line.",
-      );
+export const show = (main, options) => choose(main, PAGE, options);
 
 async function view(container, series, { query, signal }) {
   const [first, last] = [series.first_time, series.last_time].map(Date.parse);

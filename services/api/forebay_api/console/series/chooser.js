@@ -2,7 +2,7 @@
 
 import { remember, here, route } from "../address.js";
 import { get } from "../api.js";
-import { el, fill, formatTime, heading, problem, useStyle } from "../dom.js";
+import { el, empty, fill, formatTime, heading, problem, useStyle } from "../dom.js";
 import { scopeNotice } from "../jobs/scope.js";
 
 const TYPING_MS = 200;
@@ -17,8 +17,13 @@ export const detailsOf = ({ qualifiers, member, forecast_time }) =>
 /** Changes some of the address's query, and keeps the rest. */
 export const note = (params) => remember({ ...Object.fromEntries(here().query), ...params });
 
+export const nothing = ({ name, kind, purpose, example }, job) =>
+  job
+    ? empty(`This job has no ${kind}`, "It stored none, or they have since been taken out.")
+    : empty(`No ${name} yet`, `${purpose} `, el("a", { href: route("jobs") }, "Upload a file"), ` ${example}`);
+
 /**
- * `page` has a `name`, `title` and `kind`, `nothing(job)` for when there is no series, and
+ * `page` has a `name`, `title` and `kind`, a `purpose` and `example` for when there is no series, and
  * `view(container, series, {query, signal})`. The address is #/NAME?id=SERIES.
  */
 export async function choose(main, page, { query, signal }) {
@@ -30,7 +35,7 @@ export async function choose(main, page, { query, signal }) {
     useStyle("series/chooser.css"),
   ]);
   fill(main, heading(page.title), scope);
-  if (!first.items.length) return main.append(page.nothing(job));
+  if (!first.items.length) return main.append(nothing(page, job));
 
   const search = el("input", { type: "search", placeholder: "Search", "aria-label": "Search by name", maxlength: 200 });
   const list = el("div", { class: "chooser-list" });

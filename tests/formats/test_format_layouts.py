@@ -169,3 +169,8 @@ def test_the_sheet_is_the_one_named_or_that_fits_or_is_asked(read):
     assert read(xlsx(one, two), LEVEL + "sheet: s1").column("value") == [2]
     assert read(xlsx(one, two), LEVEL).questions == ["sheet"]
     assert read(xlsx(one), LEVEL + "sheet: S9").errors == [(None, None, "sheet")]
+
+
+def test_a_file_without_the_titles_is_an_error(read):
+    result = read(ROWS, "date_column: time\nclassifications: {value: level}")
+    assert "needs a row of titles" in result.messages

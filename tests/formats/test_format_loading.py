@@ -63,3 +63,8 @@ def test_the_manual_names_every_key_and_its_examples_load():
     keys = {*Format.model_fields, *Classification.model_fields}
     assert {key for key in keys if f"`{key}`" not in manual} == set()
     assert all(map(parse_format, re.findall(r"```yaml\n(.*?)```", manual, re.S)))
+
+
+def test_a_count_of_lines_that_no_file_has_is_a_mistake():
+    with pytest.raises(FormatError, match="first_row: input should be less"):
+        parse_format("first_row: 2147483648\ndate_column: 0\nclassifications: {value: 1}")

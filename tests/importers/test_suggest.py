@@ -168,3 +168,13 @@ def test_the_command_previews_saves_and_never_overwrites(tmp_path):
     assert forebay("import", "--set", "timezone=UTC").returncode == 0
     with sqlite3.connect(home / "forebay.db") as db:
         assert sorted(db.execute("SELECT value FROM readings")) == [(41.5,), (1234.5,)]
+
+
+def test_an_offset_is_not_taken_for_a_second_clock(suggested):
+    result = suggested("time,site,level\n2024-05-01T01:00+01:00,Mill,2\n")
+    assert result.read("time", "value") == [("2024-05-01 00:00", 2)]
+
+
+def test_the_separator_after_a_label_is_no_part_of_the_name(suggested):
+    result = suggested("Station:;Weir 4;\ntime;level;flow\n2024-05-01T00:00Z;2;\n")
+    assert result.read("location") == [("Weir 4",)]

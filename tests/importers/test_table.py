@@ -65,6 +65,9 @@ def test_series_stay_apart_when_a_variable_has_several_value_columns(run):
         'The 6" weir\nExported,2024-06-01\nDate,2024-06-01,\n"unclosed\n\n' + CLEAN,
         "Time,Measured,\n" + CLEAN,
         CLEAN + "\x1a",
+        CLEAN.replace("]\n", "]\n-----,---,---\n"),
+        CLEAN.replace("time,level (m),flow [l/s]", '"time,""level (m)"",flow [l/s]"'),
+        CLEAN.replace("time", "Unnamed: 0,time").replace("2024", "7,2024"),
         CLEAN.rstrip() + "\x1a",
         CLEAN + "Total,0.75,1234.5\n\nSource: the 2024 survey\n",
         CLEAN.replace("1234.5\n", "1234.5\n\x1a\ufefftime,level (m),flow [l/s],\n"),
@@ -128,6 +131,23 @@ def test_any_space_in_a_name_is_one_space(run):
         "time,site,level\n2024-05-01T00:00Z,Weir\u00a04,1\n2024-05-02T00:00Z,Weir  4\u200b,1\n"
     )
     assert run(content).column("location") == ["Weir 4"] * 2
+
+
+@pytest.mark.parametrize("flags", [("Flag", "Flag"), ("level_qc", "Flow quality")])
+def test_each_value_may_have_its_own_flag(run, flags):
+    result = run("time,level,{},flow,{}\n2024-05-01T00:00Z,1,4,2,Bad\n".format(*flags))
+    assert (result.column("value"), result.column("source_flag")) == ([1, 2], ["4", "Bad"])
+    assert (result.column("quality"), result.warnings) == ([None, "bad"], "")
+
+
+def test_tables_side_by_side_are_not_read_under_one_time(run):
+    content = "time,level,time,flow\n2024-05-01T00:00Z,1,2024-05-01T00:07Z,2\n"
+    assert run(content, time_column="time").errors == [(1, None, "header")]
+
+
+@pytest.mark.parametrize("date", ["13.05.2024 14.30", "13May2024", "13. Mai 2024", "2024-05"])
+def test_dates_in_an_unknown_spelling_are_an_error_on_their_line(run, date):
+    assert run(f"date,level\n{date},1\n").errors == [(2, "time", "time")]
 
 
 def test_a_header_without_rows_gives_nothing(run):

@@ -46,6 +46,11 @@ def test_dates_whose_day_and_month_a_spreadsheet_swapped_are_an_error(run):
     assert len(run(workbook(Data=rows), "a.xlsx").readings) == 3
 
 
+def test_lines_that_landed_whole_in_column_a_are_split(run):
+    content = workbook(Data=[["time,level"], ["2024-05-01T00:00Z,1.5"]])
+    assert run(content, "a.xlsx").readings == [("level", 1.5, None)]
+
+
 def test_a_formula_error_is_not_a_missing_value(run):
     rows = [*TABLE, [datetime(2024, 5, 3), "#DIV/0!"]]
     assert run(workbook(Data=rows), "a.xlsx").errors == [(4, "Level (m)", "number")]
@@ -74,5 +79,5 @@ def test_a_broken_workbook_is_an_error(run):
 
 def test_a_missing_library_names_the_command_that_installs_it(run, monkeypatch):
     monkeypatch.setitem(sys.modules, "python_calamine", None)
-    with pytest.raises(SetupError, match="pip install .python-calamine"):
+    with pytest.raises(SetupError, match=r"pip install .python-calamine"):
         run(workbook(Data=TABLE), "a.xlsx")

@@ -32,6 +32,7 @@ MEASURES = ("value", "maximum", "minimum")
 #: The keys whose column says something of all the readings of its row.
 SHARED_COLUMNS = ("location", "variable", "unit", "member", "remark", "forecast_time")
 
+Lines = Annotated[int, Field(ge=0, le=10**9)]
 Minutes = Annotated[int, Field(gt=0, le=366 * 1440)]
 
 
@@ -112,10 +113,10 @@ class Format(Values):
     encoding: Encoding | None = None
     delimiter: Delimiter | None = None
     sheet: str | None = None
-    header_row: NonNegativeInt | None = None
+    header_row: Lines | None = None
     unit_row: bool = False
-    first_row: NonNegativeInt | None = None
-    footer_rows: NonNegativeInt = 0
+    first_row: Lines | None = None
+    footer_rows: Lines = 0
     short_rows: NonNegativeInt = 0
     comment: Name | None = None
     ignore_columns: Several[Column] = ()

@@ -15,7 +15,9 @@ TOTALS = (
 )
 MAX_FOOTER_ROWS = 20
 # Words alone, or a remark. A last row that was cut short starts like a date instead.
-_NOTE = re.compile(r"(?i)(?!(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)\w*\.? *(?:\d|$))\D")
+_NOTE = re.compile(
+    r"(?i)(?!(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)\w*\.? *(?:\d|$))[^\d\"']"
+)
 
 
 def without_header(chunks: Iterable[Rows], header: Sequence[Sequence[str]]) -> Iterator[Rows]:

@@ -217,7 +217,11 @@ class Timestamps:
 
     def _unreadable(self) -> pl.Expr:
         if self._pattern:
-            return pl.lit(f"is not a date and time of the form {self._pattern}")
+            # A bare number may be just what the pattern asks for.
+            causes = _causes(self._columns[0])[:-1] if self._columns else []
+            return pl.coalesce(
+                *causes, pl.lit(f"is not a date and time of the form {self._pattern}")
+            )
         if not self._columns:
             return pl.lit(f"has no time, since {self._date!r} is not a date")
         hint = f" in the date order {self._order}" if self._order else ", such as 2024-05-01 13:00"

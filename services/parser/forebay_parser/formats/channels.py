@@ -25,7 +25,6 @@ class Channel(ValueColumn):
     factor: float
     validator: int | None
     valid_texts: tuple[str, ...]
-    flag: int | None = None
     maximum: "Channel | None" = None
     minimum: "Channel | None" = None
 
@@ -105,7 +104,7 @@ def _unit_below(placement: Placement, column: int) -> str | None:
     unit = units.text(column)
     unit = unit[1:-1].strip() if unit[:1] + unit[-1:] in ("()", "[]") else unit
     placement.sheet.mark(units, column, "unit", unit)
-    return None if unit in ("", "-") else unit
+    return unit if unit.strip("-") else None
 
 
 def _meaning(placement: Placement, rules: Classification) -> str | None:

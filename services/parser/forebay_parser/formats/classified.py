@@ -41,9 +41,6 @@ class Classified(ValueColumns):
             scaled = (_VALUE * factor).round_sig_figs(FIGURES)
             value = pl.when(is_code | (factor == 1)).then(_VALUE).otherwise(scaled)
             cells = cells.with_columns(value=value)
-        if any(each.flag is not None for each in self._channels):
-            flags = rows.texts_at(cells["row"], self._of_cells(cells, "flag", pl.UInt32))
-            cells = cells.with_columns(source_flag=pl.when(flags != "").then(flags))
         if is_code.any():
             cells = _condemned(cells, is_code, pl.format("{} is a code, not a measurement", "text"))
         if self._verdicts and (failed := self._verdicts[1]).any():

@@ -47,9 +47,10 @@ def data_rows(placement: Placement, last_column: int) -> Body:
 
 def at_first_row(placement: Placement) -> Placement:
     """A title more or a line less above the table moves its data away from `first_row`."""
-    layout, sheet, line = placement.layout, placement.sheet, placement.first_line
+    layout, sheet = placement.layout, placement.sheet
     if layout.first_row is None or placement.lacking:
         return placement
+    line = placement.first_line
     header_end = placement.titles.record.line if layout.header_row is not None else 0
     above = [each for each in sheet.head if header_end < each.line < line]
     left_out = list(takewhile(placement.is_data, reversed(above)))

@@ -9,6 +9,7 @@ from forebay.formats.model import OTHER_COLUMNS, Classification, Format
 from forebay.sdk import FileError, Record, Sheet
 from forebay.sdk.time_patterns import fits_pattern
 from forebay.sdk.times import looks_like_stamp
+from forebay.sdk.workbooks import is_workbook
 from forebay_parser.formats.sheets import SEARCHED_RECORDS, Sheets
 from forebay_parser.formats.titles import Titles
 
@@ -146,7 +147,7 @@ class Placement:
     @cached_property
     def preamble(self) -> list[str]:
         """The lines above the data. A workbook's cells are joined by tabs."""
-        if self.sheet.separator:
+        if not is_workbook(self.sheet.file):
             return self.sheet.file.head[: self.first_line - 1]
         return ["\t".join(each.cells) for each in self.sheet.head if each.line < self.first_line]
 
@@ -195,7 +196,7 @@ class Placement:
 def placements(definition: Format, sheets: Sheets) -> Iterator[Placement]:
     for layout in definition.all_layouts():
         for sheet in sheets.of(layout):
-            if sheet.separator or layout.sheet is None or _same(sheet.name, layout.sheet):
+            if not sheets.is_workbook or layout.sheet is None or _same(sheet.name, layout.sheet):
                 yield Placement(layout, sheet)
 
 

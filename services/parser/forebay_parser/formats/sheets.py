@@ -5,6 +5,7 @@ from functools import cached_property
 
 from forebay.formats.model import Format
 from forebay.sdk import WHITESPACE, InputFile, Sheet, text_sheet
+from forebay.sdk.unwrapping import unwrapped
 from forebay.sdk.workbooks import is_workbook, workbook_sheets
 
 #: How far down a header is looked for.
@@ -39,10 +40,13 @@ class Sheets:
         if self.is_workbook:
             if count not in self._made:
                 self._made[count] = workbook_sheets(self.file, count, from_a=True)
-            return self._made[count]
+            sheets = self._made[count]
+            return list(map(unwrapped, sheets)) if layout.delimiter == "," else sheets
         file, key = self.decoded(layout), (layout.encoding, layout.delimiter, count)
         if key not in self._made:
             present = [each for each in _SEPARATORS if any(each in line for line in file.head)]
             separators = [layout.delimiter] if layout.delimiter else present or [","]
             self._made[key] = [text_sheet(file, each, count) for each in separators]
+            if "," in separators and any('""' in line for line in file.head):
+                self._made[key].append(unwrapped(text_sheet(file, ";", count)))
         return self._made[key]

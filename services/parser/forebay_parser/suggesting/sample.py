@@ -14,12 +14,12 @@ from forebay_parser.formats.titles import Titles
 from forebay_parser.importers.series.table_header import (
     Header,
     find_by_rows,
+    find_by_title,
     find_header,
-    is_number,
-    words,
 )
 from forebay_parser.importers.series.table_layout import Layout, work_out_layout
 from forebay_parser.importers.series.table_search import TableSearch
+from forebay_parser.importers.series.table_times import is_number, words
 
 # `mm` is the month or the minute, by where it stands.
 _PART_TITLES = {
@@ -87,11 +87,12 @@ class Sample:
 
 def find_sample(file: InputFile) -> Sample:
     check_first_lines(file)
-    search = TableSearch(file, (_find_parts, find_header, find_by_rows))
+    search = TableSearch(file, (_find_parts, find_header, find_by_rows, find_by_title))
     if not search.headers or not (header := search.chosen()).sample:
         raise FileError(_NO_TABLE, rule="header")
     statuses = _statuses(header)
     layout = work_out_layout(replace(header, titles=_distinct(header, set(statuses.values()))))
+    statuses |= {each.column: each.flag for each in layout.values if each.flag is not None}
     return Sample(header, layout, statuses, _footer(layout))
 
 

@@ -125,5 +125,5 @@ def _from_preamble(sample: Sample, role: str) -> list[str]:
     """An expression and not the text, since the next file may say something else."""
     label, text = next(each[1:] for each in statements(sample.header.preamble) if each[0] == role)
     words = r"\W+".join(re.findall(r"\w+", label))
-    expression = rf'(?i)^\W*{words}\W*?[=:,;|\t][ \t"]*([^"]*[^\s,;|"])'
+    expression = rf'(?i)^\W*{words}\W*?[=:,;|\t][ \t",;|]*([^"]*[^\s,;|"])'
     return entry(role, {"preamble": expression}, f"In the sample: {text}")

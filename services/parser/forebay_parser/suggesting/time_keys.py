@@ -55,6 +55,8 @@ def _pattern_keys(sample: Sample, text: str) -> list[str]:
     fitting = [each for each in patterns if _times(sample, rows, each).equals(wanted)]
     if len(fitting) == 1 and wanted.count():
         return entry("date", fitting[0], f"As in {text}")
+    if not wanted.count():
+        return open_entry("date", "%d.%m.%Y %H.%M", f"Times such as {text} need a pattern.")
     return comment(f"Times such as {text} need no pattern.")
 
 
@@ -70,12 +72,13 @@ def _patterns(text: str) -> list[str]:
         return [_COMPACT[len(text)]] if len(text) in _COMPACT else []
     if not (date := _DATE.match(text)):
         return []
-    rest = text[date.end() :]
+    if "%" in (rest := text[date.end() :]):
+        return []
     if clock := _CLOCK.search(rest):
         seconds, fraction, space, half = clock.groups()
         codes = f"{'%I' if half else '%H'}:%M{':%S' * bool(seconds)}"
         codes += f"{fraction[0]}%f" if fraction else ""
-        rest = rest.replace(clock[0], f"{codes}{space}{'%p' * bool(half)}")
+        rest = rest.replace(clock[0], f"{codes}{space}{'%p' * bool(half)}", 1)
     elif re.fullmatch(" [0-9]{1,6}", rest):
         rest = " %H%M%S" if len(rest) > 5 else " %H%M" if len(rest) > 3 else ""
     if re.search("[0-9Z]|UTC|GMT", rest):

@@ -6,7 +6,7 @@ import textwrap
 
 from forebay.jobs import printable
 
-_WIDTH = 98
+_WIDTH = 72
 
 
 def comment(text: str, indent: str = "") -> list[str]:

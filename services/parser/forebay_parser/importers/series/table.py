@@ -1,7 +1,6 @@
 """The general reader of timestamped tables, in delimited text or a workbook."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import polars as pl
 
@@ -61,7 +60,7 @@ class Table(ColumnImporter):
         _mark_header(header, layout)
         filled: set[int] = set()
         for rows in layout.body:
-            yield values.batch(rows, time=times.field(rows), **shared)
+            yield _with_quality(values.batch(rows, time=times.field(rows), **shared))
             filled |= _filled(rows, layout.unused.keys() - filled)
 
         _warn_of_lines_passed_over(header)
@@ -74,13 +73,18 @@ class Table(ColumnImporter):
 def _shared_fields(layout: Layout) -> dict[str, Field]:
     shared = {key: fields.name(key, column).optional("") for key, column in layout.shared.items()}
     if "source_flag" in shared:
-        flag = shared["source_flag"] = fields.text("flag", layout.shared["source_flag"])
-        word = flag.value.str.to_lowercase()
-        quality = pl.when(word.is_in(_QUALITIES)).then(word)
-        shared["quality"] = replace(flag, value=quality, missing=pl.lit(True))
+        shared["source_flag"] = fields.text("flag", layout.shared["source_flag"])
     if "location" in layout.stated:
         shared.setdefault("location", fields.constant("location", layout.stated["location"]))
     return shared
+
+
+def _with_quality(batch: Batch) -> Batch:
+    if "source_flag" not in batch.rows:
+        return batch
+    word = pl.col("source_flag").str.to_lowercase()
+    quality = pl.when(word.is_in(_QUALITIES)).then(word)
+    return Batch(batch.kind, batch.rows.with_columns(quality=quality))
 
 
 def _mark_header(header: Header, layout: Layout) -> None:

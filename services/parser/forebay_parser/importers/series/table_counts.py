@@ -3,7 +3,8 @@
 import re
 
 from forebay.sdk.time_patterns import fits_pattern
-from forebay_parser.importers.series.table_header import TIME_AS_NUMBER, UNIX_WORDS, Header, words
+from forebay_parser.importers.series.table_header import Header
+from forebay_parser.importers.series.table_times import TIME_AS_NUMBER, UNIX_WORDS, words
 
 # A serial would also pass for seconds on 1 January 1970, so it is tried first.
 COUNTS = {

@@ -3,27 +3,21 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 from forebay.sdk import WHITESPACE, Record, Sheet, looks_like_clock, looks_like_stamp
-
-_CLOCK_WORDS = {"time", "hour", "zeit", "uhrzeit", "tijd", "tid", "hora", "heure", "ora"}
-_TIME_WORDS = {
-    *_CLOCK_WORDS,
-    *("date", "datetime", "timestamp", "stamp", "datum", "zeitstempel", "zeitpunkt"),
-    *("fecha", "horodatage", "data"),
-}
-_CLOCK_TITLE_WORDS = {*_CLOCK_WORDS, "utc", "gmt", "local", "hhmm", "hhmmss"}
-UNIX_WORDS = {"unix", "unixtime", "epoch", "posix"}
-# These title a time column too, but are as often its unit.
-_WEAK_TIME_WORDS = {"ts", "utc", *UNIX_WORDS}
-_CLOCK_ENDING_WORDS = {"am", "pm", "ampm", "time", "zone", "timezone", "tz", "utc", "offset"}
-_CLOCK_ENDING = re.compile(
-    r"(?i)[ap]\.?m\.?|z|(utc|gmt)([+-][0-9:]+)?|[+-][0-9]{2}:[0-9]{2}|[+-][01][0-9][03]0"
+from forebay_parser.importers.series.table_times import (
+    TIME_WORDS,
+    WEAK_TIME_WORDS,
+    is_number,
+    is_time,
+    time_options,
+    words,
 )
+
 _TIME_UNIT = re.compile(r"(?i)\W*(|ts|s|.*(yy|hh|utc|gmt|iso|local|unit|date|time).*)\W*")
-#: Spreadsheet serials, Unix times, and hours such as 2024050113.
-TIME_AS_NUMBER = re.compile(r"([2-5][0-9]{4}|(1[0-9]|20)[0-9]{8}|1[0-9]{12})([.,][0-9]+)?")
-_NUMBER = re.compile(r"[-+]?[.,]?[0-9][0-9.,]*([eE][-+]?[0-9]+)?")
+#: A year, after a day and a month or before a month.
+_ODD_DATE = re.compile(r"\W{0,2}(\d\d?(\D{3,12}|\D\d\d?\D)(19|20)\d\d|(19|20)\d\d[^\d.,]\d)")
 _NEARBY_RECORDS = 10
 
 
@@ -47,15 +41,6 @@ class Header:
         titled = [column + 1 for column, title in enumerate(self.titles.cells) if title]
         width = max(titled, default=len(self.titles.cells))
         return any(len(row.cells) >= width and not any(row.cells[width:]) for row in self.sample)
-
-
-def words(title: str) -> list[str]:
-    """A title's words, whatever its case and punctuation: `StationID` and `station_id` agree."""
-    return re.findall(r"[^\W_]+|#", re.sub("(?<=[a-z])(?=[A-Z][a-zD])", " ", title).lower())
-
-
-def is_number(text: str) -> bool:
-    return bool(_NUMBER.fullmatch(text))
 
 
 def find_header(sheet: Sheet) -> Header | None:
@@ -83,9 +68,22 @@ def find_by_rows(sheet: Sheet) -> Header | None:
             or any(looks_like_clock(row.text(column)) for row in rows)
         ]
         is_table = 2 * sum(len(row.cells) == width for row in rows) > len(rows)
-        if is_table and (times := _times(titles, rows, columns)):
+        if is_table and (times := time_options(titles, rows, columns)):
             below = sheet.head[top + 1 : first_row]
             return Header(sheet, sheet.head[:top], titles, below, rows, times)
+    return None
+
+
+def find_by_title(sheet: Sheet) -> Header | None:
+    """Dates in a spelling that we do not read. An error on their line says more than no match."""
+    for index, (titles, row) in enumerate(pairwise(sheet.head)):
+        if len(titles.cells) != len(row.cells) or sheet.separator == WHITESPACE:
+            continue
+        for column, text in enumerate(row.cells):
+            is_time = _ODD_DATE.match(text) and TIME_WORDS.intersection(words(titles.cells[column]))
+            if is_time and any(map(is_number, row.cells[:column] + row.cells[column + 1 :])):
+                rows = sheet.head[index + 1 :][:_NEARBY_RECORDS]
+                return Header(sheet, sheet.head[:index], titles, [], rows, [(column,)])
     return None
 
 
@@ -99,7 +97,7 @@ def _first_rows(head: list[Record]) -> Iterator[int]:
     widths, without_numbers = set(), []
     for index, record in enumerate(head):
         if len(record.cells) > 1 and len(record.cells) not in widths:
-            others = [text for text in record.cells if not _is_time(text)]
+            others = [text for text in record.cells if not is_time(text)]
             if len(others) == len(record.cells):
                 continue
             if any(map(is_number, others)):
@@ -117,13 +115,13 @@ def _header(sheet: Sheet, index: int, first_row: int) -> Header | None:
     named = [
         column
         for column, title in enumerate(titles.cells)
-        if (_TIME_WORDS | _WEAK_TIME_WORDS).intersection(words(title))
+        if (TIME_WORDS | WEAK_TIME_WORDS).intersection(words(title))
     ]
-    times = _times(titles, dated, named)
+    times = time_options(titles, dated, named)
     first = dated[0].text(0)
     # Dates in the first column need no title that we know, unless they could be mere numbers.
     if not times and _is_stamp(first) and not any(map(is_number, titles.cells)):
-        times = _times(titles, dated, [0] + [1] * looks_like_clock(dated[0].text(1)))
+        times = time_options(titles, dated, [0] + [1] * looks_like_clock(dated[0].text(1)))
     if not times:
         return None
     start = index + 1
@@ -139,82 +137,26 @@ def _best(headers: list[Header]) -> Header | None:
     def time_words(header: Header) -> set[str]:
         return set(words(header.titles.text(header.times[0][0])))
 
-    named = [each for each in headers if time_words(each) & (_TIME_WORDS | _WEAK_TIME_WORDS)]
+    named = [each for each in headers if time_words(each) & (TIME_WORDS | WEAK_TIME_WORDS)]
     fitting = [each for each in headers if each.fits]
     if headers and headers[0].sheet.separator == WHITESPACE:
         # Any prose splits at spaces, so more proof is needed.
         named, fitting = [each for each in named if each.fits], []
     if not named:
         return fitting[0] if len(fitting) == 1 else None
-    return max(reversed(named), key=lambda each: (each.fits, bool(time_words(each) & _TIME_WORDS)))
+    return max(reversed(named), key=lambda each: (each.fits, bool(time_words(each) & TIME_WORDS)))
 
 
 def _header_without_rows(sheet: Sheet) -> Header | None:
     if len(sheet.head) == 1 and len(sheet.head[0].cells) > 1 and sheet.separator != WHITESPACE:
         for column, title in enumerate(sheet.head[0].cells):
-            if title and _TIME_WORDS.issuperset(words(title) or [""]):
+            if title and TIME_WORDS.issuperset(words(title) or [""]):
                 return Header(sheet, [], sheet.head[0], [], [], [(column,)])
     return None
 
 
-def _times(titles: Record, rows: list[Record], columns: list[int]) -> list[tuple[int, ...]]:
-    """Dates alone count only if nothing gives the time of day as well."""
-
-    def has_clock(text: str) -> bool:
-        is_midnight = re.search("[T ]00:00(:00)?$", text)
-        return ":" in text and not is_midnight
-
-    texts = {column: [row.text(column) for row in rows] for column in columns}
-    dates = [column for column in columns if any(map(looks_like_stamp, texts[column]))]
-    clocks = [column for column in columns if any(map(looks_like_clock, texts[column]))]
-    # A time of day such as 0930 or 9.30 looks like any number, so only its title gives it away.
-    clocks = clocks or [
-        column
-        for column in columns
-        if column not in dates
-        and any(texts[column])
-        and _CLOCK_TITLE_WORDS.issuperset(words(titles.text(column)) or [""])
-    ]
-    if not dates:
-        counts = [column for column in columns if _is_time(texts[column][0])]
-        # A whole serial is only the day.
-        dates = [column for column in counts if len(texts[column][0]) == 5]
-        clocks = [column for column in clocks if column not in counts]
-        if not (dates and clocks):
-            return [(column,) for column in counts]
-    precise: list[tuple[int, ...]] = []
-    for date in dates:
-        if any(map(has_clock, texts[date])):
-            precise.append((date,))
-        elif clocks:
-            precise.append((date, min(clocks, key=lambda clock: abs(clock - date - 0.1))))
-    if precise:
-        return [_with_endings(time, titles, rows) for time in precise]
-    return [time for date in dates for time in _with_any_clock(date, titles, rows)]
-
-
-def _with_endings(time: tuple[int, ...], titles: Record, rows: list[Record]) -> tuple[int, ...]:
-    """Passing over a column of PM or +02:00 would leave the times hours out."""
-    column = time[-1] + 1
-    is_titled_so = _CLOCK_ENDING_WORDS.issuperset(words(titles.text(column)))
-    if is_titled_so and len(time) < 4 and _CLOCK_ENDING.fullmatch(rows[0].text(column)):
-        return _with_endings((*time, column), titles, rows)
-    return time
-
-
-def _with_any_clock(date: int, titles: Record, rows: list[Record]) -> list[tuple[int, ...]]:
-    """Under a title that we do not know, 05:30 beside the date may as well be the sunrise."""
-    if not looks_like_clock(rows[0].text(date + 1)):
-        return [(date,)]
-    return [_with_endings((date, date + 1), titles, rows)] + [(date,)] * bool(titles.text(date + 1))
-
-
 def _is_stamp(text: str) -> bool:
     return looks_like_stamp(text) and not text.isdigit()
-
-
-def _is_time(text: str) -> bool:
-    return looks_like_stamp(text) or bool(TIME_AS_NUMBER.fullmatch(text))
 
 
 def _has_stamp(record: Record) -> bool:

@@ -7,11 +7,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from forebay.sdk import Body, FileError, Record, ValueColumn
-from forebay_parser.importers.series.table_header import Header, is_number, words
+from forebay_parser.importers.series.table_header import Header
+from forebay_parser.importers.series.table_times import is_number, words
 from forebay_parser.importers.series.zones import unambiguous_zone
 
-_PLACES = ("location", "station", "stations", "stn", "site")
-_PLACES += ("messstelle", "standort", "locatie", "estación", "estacion", "stazione")
+_PLACES = (
+    *("location", "station", "stations", "stn", "site"),
+    *("messstelle", "standort", "locatie", "estación", "estacion", "stazione"),
+)
 # Alone, these may as well title a measured value.
 _DEVICES = ("gauge", "well", "logger", "device", "sensor")
 _ENDINGS = (" id", " code", " no", " number", "", " name")
@@ -37,6 +40,8 @@ _NO_VALUES = {
     *_ROLES["source_flag"],
 } - set(_DEVICES)
 _TITLE_WITH_UNIT = re.compile(r"(.+?)\s*(?:[(\uff08](.*)[)\uff09]|[\[\uff3b](.*)[\]\uff3d])", re.S)
+# `NO` is a gas.
+_ROW_NUMBER = re.compile(r"N[or]\.|Nr|Unnamed: [0-9]+")
 _MAX_TITLE_LENGTH = 300
 _ZONE_IN_TITLE = re.compile(r"(?i)(?<![a-z/])(?:utc|gmt)(?![a-z/])(\s*[+-]\s*[0-9:]+)?")
 
@@ -63,6 +68,9 @@ def work_out_layout(header: Header) -> Layout:
     body = replace(body, time_column=time[0])
     free = {column: title for column, title in enumerate(titles) if column not in time}
 
+    flags = _own_flags(free)
+    free = {column: title for column, title in free.items() if column not in flags.values()}
+
     shared = _roles(header, free)
     value = shared.pop("value", None)
     candidates = [
@@ -72,6 +80,7 @@ def work_out_layout(header: Header) -> Layout:
     ]
     if "variable" in shared and value is not None:
         candidates = [value]
+    _refuse_side_by_side(header, candidates)
     if len(candidates) != 1:
         shared.pop("unit", None)
         if "variable" in shared:
@@ -85,7 +94,10 @@ def work_out_layout(header: Header) -> Layout:
             variable = stated.get("variable")
         unit = only.unit or stated.get("unit")
         values = [ValueColumn(only.column, only.title, variable, unit, only.column == value)]
-    used = {*candidates, *shared.values()}
+    if flags:
+        of_row = shared.pop("source_flag", None)
+        values = [replace(each, flag=flags.get(each.column, of_row)) for each in values]
+    used = {*(each.flag for each in values), *candidates, *shared.values()}
     unused = {column: title for column, title in free.items() if column not in used}
     return Layout(body, time, shared, values, unused, stated)
 
@@ -123,12 +135,40 @@ def _roles(header: Header, titles: dict[int, str]) -> dict[str, int]:
     return {role: matches[0] for role, matches in found.items() if matches}
 
 
+def _own_flags(titles: dict[int, str]) -> dict[int, int]:
+    """By value column: `level flag` beside `level`, or each of several that are titled `flag`."""
+    keys, words = {column: _key(title) for column, title in titles.items()}, _ROLES["source_flag"]
+    counts = Counter(keys.values())
+    return {
+        column - 1: column
+        for column, key in keys.items()
+        if (value := keys.get(column - 1))
+        and key.removeprefix(f"{value} ") in words
+        and (key not in words or counts[key] > 1)
+    }
+
+
+def _refuse_side_by_side(header: Header, values: list[int]) -> None:
+    """Whichever time were chosen, the other table's values would be stored under it."""
+    numeric = {n for n in values if any(is_number(row.text(n)) for row in header.sample)}
+    starts = {time[0] for time in header.times if time[-1] + 1 in numeric}
+    if len(starts) > 1:
+        message = (
+            "Tables stand side by side here, each with its own times. Save each as a file of its"
+            " own, or describe each in a format file."
+        )
+        raise FileError(message, rule="header", line=header.titles.line)
+
+
 def _may_hold_values(title: str) -> bool:
+    if _ROW_NUMBER.fullmatch(title):
+        return False
     return _key(title) not in _NO_VALUES and _key(title).split()[-1] != "id"
 
 
 def _value_columns(header: Header, titles: dict[int, str]) -> list[ValueColumn]:
-    units = header.subtitles[0] if header.subtitles else Record(0, [])
+    unruled = (each for each in header.subtitles if "".join(each.cells).strip("-=_:"))
+    units = next(unruled, Record(0, []))
     names = Counter(_name_and_unit(title)[0] for title in titles.values())
     columns = []
     for column, title in titles.items():

@@ -11,8 +11,9 @@ from forebay.sdk import (
     text_sheet,
     workbook_sheets,
 )
+from forebay.sdk.unwrapping import unwrapped
 from forebay.sdk.workbooks import chosen_sheet, is_workbook
-from forebay_parser.importers.series.table_header import Header, find_header
+from forebay_parser.importers.series.table_header import Header, find_by_title, find_header
 
 Finder = Callable[[Sheet], Header | None]
 
@@ -22,10 +23,12 @@ _SEPARATORS = ",;\t|"
 class TableSearch:
     """`headers` has one for each sheet with a table, from the first of `finders` to find any."""
 
-    def __init__(self, file: InputFile, finders: tuple[Finder, ...] = (find_header,)) -> None:
+    def __init__(
+        self, file: InputFile, finders: tuple[Finder, ...] = (find_header, find_by_title)
+    ) -> None:
         self._file = file
         is_book = file.suffix in WORKBOOK_SUFFIXES and is_workbook(file)
-        self._sheets = workbook_sheets(file) if is_book else None
+        self._sheets = list(map(unwrapped, workbook_sheets(file))) if is_book else None
         self.headers = next(filter(None, map(self._found, finders)), list[Header]())
 
     def chosen(self) -> Header:
@@ -44,5 +47,8 @@ class TableSearch:
         """The table as the separator that suits it best splits it."""
         file, head = self._file, "".join(self._file.head)
         present = [each for each in separators if each in head]
-        headers = [header for each in present if (header := find(text_sheet(file, each)))]
+        sheets = [text_sheet(file, each) for each in present]
+        if "," in present and '""' in head:
+            sheets.append(unwrapped(text_sheet(file, ";")))
+        headers = [header for sheet in sheets if (header := find(sheet))]
         return sorted(headers, key=lambda each: (not each.fits, -len(each.titles.cells)))[:1]

@@ -17,7 +17,6 @@ def summary(job: Job) -> str:
     if not (attempt := job.attempt):
         return outcome
     stands = f"{attempt.status}, so these rows stay: see job {attempt.id}"
-    stands += "".join(f". {describe(error)}" for error in attempt.errors[:1])
     return f"{outcome}; its {attempt.action} is {'on its way' if attempt.is_pending else stands}"
 
 

@@ -353,3 +353,9 @@ def test_series_that_fews_files_apart_stay_apart_and_rain_is_a_total(home, fews)
     for name, qualifiers in expected.items():
         outcome = home.parse(text, fews_import=name)
         assert outcome.columns("qualifiers", "meaning") == [(qualifiers, '{"nature":"total"}')]
+
+
+def test_a_table_of_locations_is_read_as_a_spreadsheet_saves_it(fews):
+    table = "sep=;\nOur gauges;;;\nID;Zero;Code;Top\nMu\u0308hle;20,5;1,2;3,5\n"
+    mill = fews({"Maps/gauges.csv": table}).locations["Mühle"]
+    assert (mill.gauge_zero, mill.attributes) == (20.5, {"CODE": "1,2", "TOP": "3.5"})

@@ -8,7 +8,7 @@ import pytest
 from forebay.jobs import Status
 from forebay.ledger.claims import claim, hand_on
 from forebay_cli import assembly
-from forebay_writer import grouping, stage
+from forebay_writer import committing, grouping, stage
 from forebay_writer.contents import digests_of
 from tests.harness import embedded, gauge, track, until
 
@@ -67,7 +67,7 @@ async def test_a_job_that_does_not_succeed_leaves_nothing_and_spoils_nothing(
         await hand_on(forebay.db, entries[3], Status.WRITING)
         begun, transaction = [], forebay.db.transaction
         with monkeypatch.context() as patch:
-            patch.setattr(stage, "hand_on", failing_at_the_end)
+            patch.setattr(committing, "hand_on", failing_at_the_end)
             patch.setattr(forebay.db, "transaction", lambda: begun.append(1) or transaction())
             written = await written_together(forebay, entries)
         assert written.pop("asks.csv") == "held"

@@ -141,11 +141,11 @@ async def test_a_merge_moves_rows_and_names_and_their_file_can_still_grow_and_ch
 
 async def test_platforms_load_from_csv_whole_and_again_without_doubling(forebay):
     await forebay.ingest("a.rep", track((0, 1)))
-    table = '\ufeffOur fleet\r\nName;Nationality;Synonyms\r\n\r\nHeron;UK;"H1; H2"\r\nTern;FR;\r\n'
+    table = '\ufeffOur fleet\r\nName;Nationality;Synonyms\r\n\r\nHeron;UK;"H1; H2"\r\nTern;FR;T\xa01\r\n'
     for _ in range(2):
         await change(forebay, load_platforms, table.encode())
     found = [(one.name, one.confirmed, one.synonyms) for one in await platforms(forebay)]
-    assert found == [("Heron", True, ["H1", "H2"]), ("Tern", True, [])]
+    assert found == [("Heron", True, ["H1", "H2"]), ("Tern", True, ["T 1"])]
     for wrong, words in [
         ("name,privacy\nGull,Public\nSkua,Secret\n", "Line 3: There is no privacy"),
         ("name,trigraph\nGull,GULL\n", "Line 2: trigraph"),

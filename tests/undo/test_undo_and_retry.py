@@ -3,6 +3,7 @@
 import asyncio
 import json
 import random
+import sqlite3
 from dataclasses import dataclass
 
 import pytest
@@ -79,7 +80,7 @@ async def test_nothing_is_undone_if_the_old_version_cannot_come_back(forebay, ob
     assert (stays.status, stays.attempt.status) == ("committed", "failed")
     assert await forebay.depths() == [(0, 9)]
     stopped = (await forebay.job(old.id)).attempt
-    assert f"first undo job {stopped.id}" in report(stays)
+    assert f"first undo job {stopped.id}" in stays.attempt.errors[0].message
     if stopped.status == "held":
         await forebay.answer(old, privacy="Public")
     else:
@@ -97,6 +98,18 @@ async def test_undoing_a_reset_brings_back_the_loads_that_it_undid(forebay):
     await forebay.undo(reset)
     assert await statuses(forebay, *old) == ["committed", "committed"]
     assert await tables.cells("t") == [1, 2]
+
+
+@on_one_store
+async def test_a_file_gets_back_the_one_table_that_a_reset_took(forebay):
+    source = sqlite3.connect(":memory:")
+    source.executescript("CREATE TABLE a AS SELECT 1 AS v; CREATE TABLE b AS SELECT 2 AS v")
+    tables = Loader(forebay)
+    both = await tables("x.sqlite", source.serialize())
+    reset = await tables("y.csv", "v\n9\n", table="x_a", reset="second")
+    assert (await tables.cells("x_a"), await tables.status(both)) == ([9], "committed")
+    await forebay.undo(reset)
+    assert (await tables.cells("x_a"), await tables.cells("x_b")) == ([1], [2])
 
 
 async def test_a_track_that_left_rows_out_gets_them_when_the_other_goes(forebay):

@@ -7,7 +7,7 @@ from forebay_validator.stage import Validator
 from tests.harness import embedded, gauge, track, until
 
 
-async def test_only_files_without_any_remark_are_accepted_together(tmp_path):
+async def test_each_file_of_a_group_ends_as_it_would_alone(tmp_path):
     files = {
         "sound.csv": gauge((0, 1), (1, 2)),
         "repeats.csv": gauge((0, 1), (0, 1)),
@@ -28,19 +28,12 @@ async def test_only_files_without_any_remark_are_accepted_together(tmp_path):
         group = await claim_small(forebay.db, job_ids, *claiming, 1000)
         validator = Validator(forebay.runtime, pool=None)
 
-        accepted = await validator.work_together(group)
-        for entry in group:
-            if entry.id not in accepted:
-                await validator.work(entry)
-
-        assert [
-            (job.file, job.id in accepted, job.status, len(job.warnings))
-            for job in await forebay.jobs()
-        ] == [
-            ("sound.csv", True, "writing", 0),
-            ("repeats.csv", False, "writing", 1),
-            ("conflict.csv", False, "rejected", 0),
-            ("asks.csv", False, "held", 0),
-            ("sound.rep", True, "writing", 0),
-            ("backwards.rep", False, "writing", 1),
+        assert (await validator.work_together(group)).keys() == set(job_ids)
+        assert [(job.file, job.status, len(job.warnings)) for job in await forebay.jobs()] == [
+            ("sound.csv", "writing", 0),
+            ("repeats.csv", "writing", 1),
+            ("conflict.csv", "rejected", 0),
+            ("asks.csv", "held", 0),
+            ("sound.rep", "writing", 0),
+            ("backwards.rep", "writing", 1),
         ]

@@ -190,7 +190,7 @@ async def test_import_takes_companions_and_gives_one_to_a_waiting_job(home, caps
         jobs = map(json.loads, capsys.readouterr().out.splitlines())
         return code, [(job["file"], job["status"], job["companions"]) for job in jobs]
 
-    drop(home / "x/a.head", "rain\n")
+    drop(home / "x/a.head", "snow\n")
     assert await imported("x/a.head") == (1, [("a.head", "held", [])])
     drop(home / "x/a.cells", "1\n")
     drop(home / f"x/{STEM}.asc", GRID)

@@ -108,7 +108,9 @@ class Follower:
 
     async def _show_members(self, archive: Entry) -> bool:
         """Whether all were shown before `archive` was read, so that it tells of their ends."""
-        if archive.archive is None or archive.status in (Status.RECEIVED, Status.PARSING):
+        is_being_undone = archive.attempt and archive.attempt.is_pending
+        is_opened = archive.archive and archive.status not in (Status.RECEIVED, Status.PARSING)
+        if is_being_undone or not is_opened:
             return True
         rows = await self._runtime.db.read(
             "SELECT * FROM jobs WHERE parent_id = $1 AND rank > $2"

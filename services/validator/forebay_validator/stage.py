@@ -5,14 +5,13 @@ import contextlib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from itertools import compress
 
 from forebay.background import one_ahead
 from forebay.batches import read_batch, write_batches
 from forebay.blobs import Blobs
 from forebay.findings import Findings
 from forebay.jobs import Remarks, Status
-from forebay.ledger.claims import hand_on, hand_on_unchanged
+from forebay.ledger.claims import ClaimLostError, hand_on, hand_on_unchanged
 from forebay.ledger.entry import Entry
 from forebay.manifest import BatchFile, Manifest
 from forebay.plugins import any_plugins
@@ -52,29 +51,44 @@ class Validator(Stage):
                 pass
             remarks = await self._with_local_checks(blobs, manifest, findings.remarks())
             await blobs.share_batches(entry.id)
+        return await self._hand_on(entry, manifest, remarks)
+
+    async def _hand_on(self, entry: Entry, manifest: Manifest, remarks: Remarks) -> Status:
         status = Status.WRITING
         if remarks.errors or remarks.questions:
             status = Status.REJECTED if remarks.errors else Status.HELD
         return await hand_on(self.runtime.db, entry, status, remarks=remarks, manifest=manifest)
 
     async def work_together(self, entries: Sequence[Entry]) -> Mapping[str, Status | None]:
-        """Accepts those about which there is nothing to say, in one thread and one statement."""
-        has_plugins = any_plugins(self.runtime.settings.plugin_folders)
+        """In one thread. Those with nothing to remark on are accepted in one statement."""
+        runtime, has_plugins = self.runtime, any_plugins(self.runtime.settings.plugin_folders)
+        plain = [
+            (entry, manifest.model_copy())
+            for entry in entries
+            if (manifest := entry.manifest)
+            if not (manifest.release or (has_plugins and _tracks_in(manifest)))
+        ]
 
-        def passes(entry: Entry, blobs: Blobs) -> bool:
-            assert entry.manifest
-            manifest, findings = entry.manifest.model_copy(), Findings(entry.remarks)
-            if manifest.release or findings.questions or (has_plugins and _tracks_in(manifest)):
-                return False
-            list(self._steps(entry.id, blobs, manifest, findings))
-            return manifest == entry.manifest and findings.remarks() == entry.remarks
+        def checked(job: tuple[Entry, Manifest], blobs: Blobs) -> Remarks:
+            entry, manifest = job
+            list(self._steps(entry.id, blobs, manifest, findings := Findings(entry.remarks)))
+            return findings.remarks()
 
+        sound, statuses = [], {}
         async with contextlib.AsyncExitStack() as stack:
-            at_hand = (self.runtime.blobs.at_hand(batches_of=entry.id) for entry in entries)
+            at_hand = (runtime.blobs.at_hand(batches_of=entry.id) for entry, _ in plain)
             stores = [await stack.enter_async_context(each) for each in at_hand]
-            sound = await asyncio.to_thread(list, compress(entries, map(passes, entries, stores)))
-        accepted = await hand_on_unchanged(self.runtime.db, sound, Status.WRITING) if sound else []
-        return dict.fromkeys(accepted, Status.WRITING)
+            found = await asyncio.to_thread(list, map(checked, plain, stores))
+            for (entry, manifest), blobs, remarks in zip(plain, stores, found, strict=True):
+                is_unchanged = (manifest, remarks) == (entry.manifest, entry.remarks)
+                if is_unchanged and not remarks.questions:
+                    sound.append(entry)
+                    continue
+                await blobs.share_batches(entry.id)
+                with contextlib.suppress(ClaimLostError):
+                    statuses[entry.id] = await self._hand_on(entry, manifest, remarks)
+        accepted = await hand_on_unchanged(runtime.db, sound, Status.WRITING) if sound else []
+        return statuses | dict.fromkeys(accepted, Status.WRITING)
 
     async def _with_local_checks(
         self, blobs: Blobs, manifest: Manifest, remarks: Remarks

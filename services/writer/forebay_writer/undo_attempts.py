@@ -56,8 +56,8 @@ async def is_left_over(db: Database, attempt: Entry) -> bool:
 
 
 def _cannot_come_back(old: Entry, attempt: Entry) -> str:
-    why = (attempt.remarks.errors or attempt.remarks.questions)[0].message
+    why = (attempt.remarks.errors or attempt.remarks.questions)[0].message.rstrip(".?")
     return (
         f"Nothing was undone. {described(old)}, job {old.id}, is {attempt.status} when read again:"
-        f" {why} Mend that and undo again or, to do without it, first undo job {attempt.id}."
+        f" {why}. Mend that and undo again or, to do without it, first undo job {attempt.id}."
     )

@@ -21,7 +21,7 @@ class Step:
     job: Entry
     #: The versions that it grew from, and its copies.
     along: list[Entry] = field(default_factory=list)
-    #: Jobs whose rows it took the place of, and committed ones that left rows out for its sake.
+    #: Jobs whose rows it took the place of, and committed ones that lack rows for its sake.
     coming: list[Entry] = field(default_factory=list)
     findings: Findings = field(default_factory=Findings)
 
@@ -83,7 +83,8 @@ class UndoPlanner:
         others = [one for one in earlier if one not in grown_from]
         # A graph's release is a whole, even if its files only grew. So is what a reset undid.
         if "triples" not in job.counts:
-            shorter = [one for one in others if one.size < job.size and one.status != Status.UNDONE]
+            versions = (one for one in others if one.status == Status.SUPERSEDED)
+            shorter = [one for one in versions if one.size < job.size]
             grown_from += await prefixes(self._transaction, self._blobs, job, shorter)
         return grown_from, [one for one in others if one not in grown_from]
 
@@ -117,5 +118,5 @@ def described(coming: Entry) -> str:
     return {
         Status.DUPLICATE: "Its copy in another archive",
         Status.UNDONE: "A load that its reset undid",
-        Status.COMMITTED: "A version that left out rows for its sake",
+        Status.COMMITTED: "A file that lacks rows for its sake",
     }.get(coming.status, "The version that it replaced")

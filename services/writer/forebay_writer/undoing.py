@@ -96,9 +96,9 @@ class Undoing:
             step.findings.warn(f"{described(old)}, job {old.id}, {how}.", rule="replaced")
             await self._note(old, "bring back")
             await self._transaction.execute(
-                "UPDATE jobs SET status = 'writing', duplicate_of = NULL, superseded_by = NULL"
-                " WHERE id = $1 AND status <> 'committed'",
-                old.id,
+                "UPDATE jobs SET status = $2, duplicate_of = NULL, superseded_by = NULL"
+                " WHERE id = $1",
+                *(old.id, old.status if old.status == Status.COMMITTED else Status.WRITING),
             )
         await self._removal.take_out(step.job, keeps_tables=bool(step.coming))
         await self._end(step.job, step.findings)

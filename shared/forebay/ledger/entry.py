@@ -195,7 +195,7 @@ class Entry(BaseModel):
             preview=self.preview,
             received_by=self.received_by,
             duplicate_of=self.duplicate_of,
-            superseded_by=self.superseded_by if self.status != Status.UNDONE else None,
+            superseded_by=self.superseded_by if self.status == Status.SUPERSEDED else None,
             attempt=self.attempt,
             attempt_of=self.attempt_of,
             can_undo=self.can_undo,

@@ -5,11 +5,11 @@ from typing import Annotated
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
 
 from forebay.file_settings import MAX_NAME_LENGTH
-from forebay.names import folded
+from forebay.names import as_it_reads, folded
 
 
 def _printable(text: str) -> str:
-    if not text.isprintable():
+    if not (text := as_it_reads(text)).isprintable():
         raise ValueError("use printable characters only")
     return text
 

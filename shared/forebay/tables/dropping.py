@@ -45,13 +45,15 @@ async def forget_loads(
 ) -> list[str]:
     """For a table whose rows are gone. Returns the jobs that this leaves `undone`.
 
-    They come back if the job `reset_by` is undone.
+    Each job that had rows there gets them back if the job `reset_by` is undone.
     """
     undone = []
     for job in await jobs_in(transaction, table):
         await forget_load(transaction, table, job)
         if not await recount(transaction, job):
-            undone += await end_job(transaction, job, Status.UNDONE, reset_by)
+            undone += await end_job(transaction, job, Status.UNDONE)
+        sql = "UPDATE jobs SET superseded_by = $2 WHERE rank = $1"
+        await transaction.execute(sql, job, reset_by)
     return undone
 
 

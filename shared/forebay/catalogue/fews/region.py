@@ -8,6 +8,7 @@ from pathlib import Path
 from forebay.catalogue.fews.elements import Element
 from forebay.catalogue.loading import overlaid
 from forebay.catalogue.model import Catalogue, Location, Variable
+from forebay.names import as_it_reads
 
 _ATTRIBUTE = re.compile(r"@([^@]+)@")
 _COLUMN = re.compile(r"%([^%]+)%")
@@ -137,17 +138,22 @@ class Region:
         try:
             encoding = table.get("charset") or "utf-8"
             text = path.read_text(encoding).removeprefix("\ufeff")
-            header = text.partition("\n")[0]
-            lines = csv.reader(text.splitlines(True), delimiter=max(",;\t", key=header.count))
-            titles, *rows = [[cell.strip() for cell in line] for line in lines] or [[]]
+            lines = _from_header(text.splitlines(True), _COLUMN.findall(name))
+            delimiter = max(",;\t", key=lines[0].count)
+            reader = csv.reader(lines, delimiter=delimiter)
+            titles, *rows = [list(map(as_it_reads, line)) for line in reader]
         except (OSError, LookupError, ValueError, csv.Error) as problem:
             raise table.left_out(f"{file} cannot be read ({problem}; see <charset>)") from None
         titles = [title.lower() for title in titles]
         for column in _COLUMN.findall(name) + _COLUMN.findall(z):
             if column.lower() not in titles:
                 raise table.mistake(f"{file} has no column {column!r}.")
+        numbers = [each.get("number") or "" for each in table.all("attribute")]
+        numeric = {column.lower() for column in _COLUMN.findall(" ".join([z, *numbers]))}
         for row in rows:
             cells = dict(zip(titles, row, strict=False))
+            if delimiter == ";":  # As spreadsheets save where the decimal mark is a comma.
+                cells |= {key: cells[key].replace(",", ".") for key in numeric & cells.keys()}
             if location := _from_cells(name, cells):
                 values = {key: _from_cells(each, cells) for key, each in attributes.items()}
                 yield location, _from_cells(z, cells), {k: v for k, v in values.items() if v}
@@ -195,6 +201,15 @@ def _attributes(element: Element) -> dict[str, str]:
         for each in element.all("attribute")
         if (value := each.one("text", "number", "boolean"))
     }
+
+
+def _from_header(lines: list[str], columns: list[str]) -> list[str]:
+    """Without a title or a `sep=` line above the first line that has these columns."""
+    wanted = {column.lower() for column in columns}
+    for number, line in enumerate(lines):
+        if wanted <= {cell.strip().strip('"') for cell in re.split("[,;\t]", line.lower())}:
+            return lines[number:]
+    return lines or [""]
 
 
 def _from_cells(template: str, cells: Mapping[str, str]) -> str | None:

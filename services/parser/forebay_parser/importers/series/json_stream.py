@@ -3,9 +3,9 @@
 import json
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple, TextIO
+from typing import Any, NamedTuple
 
-from forebay.sdk import FileError, InputFile, input_file
+from forebay.sdk import FileError, InputFile
 
 MAX_VALUE_CHARACTERS = 16 << 20
 
@@ -26,13 +26,12 @@ class Source(NamedTuple):
 
 
 class JsonStream:
-    def __init__(self, stream: TextIO, file: InputFile) -> None:
+    def __init__(self, file: InputFile) -> None:
         #: The line on which the last value started.
         self.line = 1
         #: How many characters have been read from the file.
         self.characters = 0
-        self._stream = stream
-        self._file = file
+        self._blocks = file.blocks(whole_lines=False)
         self._text = ""
         self._at = self._start = 0
         #: The last position whose column was asked for, and that column.
@@ -124,22 +123,12 @@ class JsonStream:
         if len(rest) > MAX_VALUE_CHARACTERS:
             message = f"A value is over {MAX_VALUE_CHARACTERS:,} characters."
             raise FileError(message, rule="limit", line=self._line_at(self._at))
-        try:
-            more = self._stream.read(max(input_file.CHUNK_CHARACTERS, len(rest)))
-        except UnicodeError:
-            raise self._undecodable(self._at) from None
-        if not more:
+        if not (more := next(self._blocks, b"").decode()):
             return False
         self.line, self._column = self._line_at(self._at), self._column_at(self._at)
         self._text, self._at, self._start, self._measured = rest + more, 0, 0, 0
         self.characters += len(more)
         self._may_be_unstorable = "\\u" in self._text
-        if not more.isascii():
-            self._file.setting("encoding")
-            if bad := _UNSTORABLE.search(self._text):
-                raise self._undecodable(bad.start())
-        if (nul := self._text.find("\0")) >= 0:
-            raise self._undecodable(nul)
         return True
 
     def _check_storable(self, value: object) -> None:
@@ -161,10 +150,3 @@ class JsonStream:
     def _malformed(self, reason: str, position: int) -> FileError:
         message = f"The JSON is malformed at column {self._column_at(position) + 1}: {reason}."
         return FileError(message, rule="json", line=self._line_at(position))
-
-    def _undecodable(self, position: int) -> FileError:
-        message = (
-            "The line has bytes that are not text in this encoding. If the file is sound, "
-            "name its encoding in the setting 'encoding' (cp1252, utf-16)."
-        )
-        return FileError(message, rule="encoding", line=self._line_at(position))

@@ -37,11 +37,8 @@ class PiJson(ColumnImporter):
 
 
 def _parts(file: InputFile, looks_ahead: bool) -> Iterator[Part]:
-    with file.open("surrogateescape") as text, closing(_headers(file)) as headers_ahead:
-        walk = _Walk(JsonStream(text, file), file, looks_ahead, headers_ahead)
-        for part in walk.parts():
-            yield part
-            file.on_progress(text.buffer.tell() / file.path.stat().st_size)
+    with closing(_headers(file)) as headers_ahead:
+        yield from _Walk(JsonStream(file), file, looks_ahead, headers_ahead).parts()
 
 
 class _Walk:
@@ -130,39 +127,37 @@ class _Walk:
 
 def _headers(file: InputFile) -> Generator[Header]:
     """That of each series, in a pass of its own."""
-    with file.open("surrogateescape") as text:
-        stream = JsonStream(text, file)
-        for key in stream.keys("The file"):
-            if key != "timeSeries":
-                stream.skip()
-                continue
-            for _ in stream.items("'timeSeries'"):
-                header, line = None, 0
-                for member in stream.keys("A series"):
-                    line = line or stream.line
-                    if member == "header":
-                        header = _header(stream, file.findings.trace)
-                    else:
-                        stream.skip()
-                if header is None:
-                    raise FileError("The series has no header.", rule="header", line=line or None)
-                yield header
+    stream = JsonStream(file)
+    for key in stream.keys("The file"):
+        if key != "timeSeries":
+            stream.skip()
+            continue
+        for _ in stream.items("'timeSeries'"):
+            header, line = None, 0
+            for member in stream.keys("A series"):
+                line = line or stream.line
+                if member == "header":
+                    header = _header(stream, file.findings.trace)
+                else:
+                    stream.skip()
+            if header is None:
+                raise FileError("The series has no header.", rule="header", line=line or None)
+            yield header
 
 
 def _find_zone(file: InputFile, zone: Header, trace: Trace | None) -> None:
     if not any(file.may_contain(f'"{key}"') for key in ZONE_KEYS):
         return
-    with file.open("surrogateescape") as text:
-        stream = JsonStream(text, file)
-        for key in stream.keys("The file"):
-            if key in ZONE_KEYS:
-                _take_zone(stream, key, zone, trace)
-            elif key == "timeSeries":
-                for _ in stream.items("'timeSeries'"):
-                    for _ in stream.keys("A series"):
-                        stream.skip()
-            else:
-                stream.skip()
+    stream = JsonStream(file)
+    for key in stream.keys("The file"):
+        if key in ZONE_KEYS:
+            _take_zone(stream, key, zone, trace)
+        elif key == "timeSeries":
+            for _ in stream.items("'timeSeries'"):
+                for _ in stream.keys("A series"):
+                    stream.skip()
+        else:
+            stream.skip()
 
 
 def _take_zone(stream: JsonStream, key: str, zone: Header, trace: Trace | None) -> None:

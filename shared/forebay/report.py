@@ -38,11 +38,11 @@ def _outcome(job: Job) -> str:
         return f"replaced by job {job.superseded_by}"
     if job.ended_at is None:
         return f"{job.progress:.0%}" if job.progress is not None else ""
-    counts = ", ".join(f"{count:,} {kind}" for kind, count in job.counts.items() if count)
+    counts = ", ".join(_of_kind(count, kind) for kind, count in job.counts.items() if count)
     counts = _in_tables(job.tables) or counts
     warnings = f"; {_count(len(job.warnings), 'warning')}" if job.warnings else ""
     if job.preview:
-        counts = ", ".join(f"{one.rows:,} {kind}" for kind, one in job.preview.kinds.items())
+        counts = ", ".join(_of_kind(one.rows, kind) for kind, one in job.preview.kinds.items())
         return f"would store {_in_tables(job.preview.tables) or counts or 'no rows'}{warnings}"
     return (counts or "no rows") + warnings
 
@@ -140,6 +140,10 @@ def _setting(key: str, value: str) -> str:
 def _in_tables(tables: dict[str, int]) -> str:
     where = next(iter(tables)) if len(tables) == 1 else _count(len(tables), "table")
     return f"{_count(sum(tables.values()), 'row')} in {where}" if tables else ""
+
+
+def _of_kind(number: int, kind: str) -> str:
+    return f"{number:,} {kind.replace('ies', 'y').removesuffix('s') if number == 1 else kind}"
 
 
 def _count(number: int, noun: str) -> str:

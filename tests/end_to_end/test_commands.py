@@ -48,7 +48,7 @@ def test_a_file_is_imported_asked_about_answered_listed_and_shown(site, tmp_path
     assert site.command(*proposed).returncode == 0
     [job] = site.jobs_from("jobs", "--status", "committed")
     assert (job["file"], job["counts"]["readings"]) == ("a.csv", 1)
-    assert "1 readings" in site.command("show", job["id"]).stdout
+    assert "1 reading\n" in site.command("show", job["id"]).stdout
 
 
 def test_run_once_deals_with_what_is_there_and_ends(local):

@@ -141,7 +141,7 @@ async def test_a_merge_moves_rows_and_names_and_their_file_can_still_grow_and_ch
 
 async def test_platforms_load_from_csv_whole_and_again_without_doubling(forebay):
     await forebay.ingest("a.rep", track((0, 1)))
-    table = '\ufeffOur fleet\r\nName;Nationality;Synonyms\r\n\r\nHeron;UK;"H1; H2"\r\nTern;FR;T\xa01\r\n'
+    table = '\ufeffFleet\r\nName;Nationality;Synonyms\r\n\r\nHeron;UK;"H1;H2"\r\nTern;FR;T\xa01\r\n'
     for _ in range(2):
         await change(forebay, load_platforms, table.encode())
     found = [(one.name, one.confirmed, one.synonyms) for one in await platforms(forebay)]

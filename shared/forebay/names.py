@@ -18,6 +18,11 @@ def folded(text: str | None) -> str:
     return as_it_reads(text or "").casefold()
 
 
+def is_symbol(variable: str) -> bool:
+    """In `Q` and `Hs` letter case has a meaning, which in a word such as `level` it seldom has."""
+    return sum(map(str.isalpha, variable)) < 4
+
+
 #: By `location` or `variable` and the folded name, each spelling that is known.
 Known = dict[tuple[str, str], list[str]]
 

@@ -89,3 +89,7 @@ async def test_a_stored_name_in_another_letter_case_is_asked_about(forebay):
     mixed = gauge((0, 1), location="mill") + gauge_lines((1, 1), location="Mill")
     assert (await asked("d.csv", mixed))[1] == [("spelling.Mill", "mill")]
     assert (await asked("e.csv", "time,location,Q,q\n2024-05-01T00:00Z,ford,1,2\n"))[1] == []
+    words = (
+        "time,site,variable,value\n2024-05-01T00:00Z,ford,flow,1\n2024-05-02T00:00Z,ford,FLOW,2\n"
+    )
+    assert (await asked("f.csv", words))[1] == [("spelling.FLOW", "flow")]

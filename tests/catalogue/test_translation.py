@@ -320,4 +320,4 @@ def test_a_declared_name_in_another_letter_case_is_asked_about(home, declared):
     same = home.take(shouted, **{"spelling.LEVEL": "level"})
     assert (same.columns("variable"), same.questions) == (["level"], [])
     assert home.take(shouted, **{"spelling.LEVEL": "LEVEL"}).questions == []
-    assert home.take(shouted + readings({}, unit="m")).questions == []
+    assert home.take(shouted + readings({}, unit="m")).questions == ["spelling.LEVEL"]

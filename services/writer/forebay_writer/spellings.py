@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from forebay.catalogue.model import Catalogue
 from forebay.file_settings import SPELLING_PREFIX
 from forebay.findings import Findings
-from forebay.names import ask_about_spelling, folded
+from forebay.names import ask_about_spelling, folded, is_symbol
 from forebay.store.database import Read
 
 #: A location and a variable.
@@ -27,7 +27,7 @@ def check_spellings(
     catalogue: Catalogue,
     findings: Findings,
 ) -> None:
-    """`pairs` are in the file's order. A file with both spellings of a variable has two."""
+    """`pairs` are in the file's order. A file with both spellings of a symbol has two variables."""
     answers = {key: one for key, one in settings.items() if key.startswith(SPELLING_PREFIX)}
 
     def check(kind: str, name: str, known: list[str]) -> None:
@@ -45,7 +45,7 @@ def check_spellings(
     for location in dict.fromkeys(location for location, _ in pairs):
         check("location", location, locations.setdefault(folded(location), [location]))
     in_file = set(pairs)
-    for location, variable in dict.fromkeys(pairs) if stored else ():
-        known = variables[location, folded(variable)]
-        if in_file.isdisjoint((location, other) for other in known):
+    for location, variable in dict.fromkeys(pairs):
+        known = variables.setdefault((location, folded(variable)), [variable])
+        if not is_symbol(variable) or in_file.isdisjoint((location, other) for other in known):
             check("variable", variable, known)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from forebay.catalogue.id_map import SeriesName
 from forebay.file_settings import SPELLING_PREFIX
 from forebay.findings import Findings
-from forebay.names import Known, ask_about_spelling, folded
+from forebay.names import Known, ask_about_spelling, folded, is_symbol
 
 
 class Spellings:
@@ -30,11 +30,11 @@ class Spellings:
         return name._replace(location=names["location"], variable=names["variable"])
 
     def ask(self, findings: Findings) -> bool:
-        """Whether any name is in doubt. A file with both spellings of a variable has two."""
+        """Whether any name is in doubt. A file with both spellings of a symbol has two series."""
         doubts = [
             (kind, text, known)
             for (kind, text), known in self._doubts.items()
-            if kind == "location" or (kind, known) not in self._met
+            if kind == "location" or not is_symbol(text) or (kind, known) not in self._met
             if kind not in findings.questions  # Then the name is only a stand-in.
         ]
         for doubt in doubts:

@@ -112,7 +112,7 @@ async def test_a_failed_export_leaves_the_old_file_and_no_other(tmp_path):
 
 async def test_a_missing_library_gives_the_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "pyoxigraph", None)
-    with pytest.raises(UsageError, match="pip install .pyoxigraph"):
+    with pytest.raises(UsageError, match=r"pip install .pyoxigraph"):
         async with export.exported_graph(None, "toy", "turtle"):
             pass
 

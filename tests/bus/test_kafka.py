@@ -11,7 +11,7 @@ import pytest
 from aiokafka.admin import AIOKafkaAdminClient
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 
-from forebay.bus import kafka, kafka_calls, kafka_subscription
+from forebay.bus import kafka, kafka_subscription
 from forebay.bus.kafka import KafkaBus
 from forebay.bus.kafka_topics import PARTITIONS
 from forebay.errors import OutageError
@@ -148,7 +148,6 @@ async def test_a_broker_that_never_answers_holds_up_nobody(kafka_server, new_bus
             os.kill(pid, signal.SIGSTOP)
             monkeypatch.setattr(kafka, "REQUEST_SECONDS", 0.2)
             monkeypatch.setattr(kafka_subscription, "ACKNOWLEDGE_SECONDS", 0.2)
-            monkeypatch.setattr(kafka_calls, "LEAVE_SECONDS", 0.2)
             await subscription.acknowledge()
             with pytest.raises(OutageError, match="no answer in time"):
                 await bus.publish(Topic.FILES, Event(job_id="during"))

@@ -55,6 +55,7 @@ CREATE TABLE jobs (
     superseded_by TEXT,
     attempt_of TEXT,                -- the committed job that this one retries or undoes
     undoes BOOLEAN NOT NULL DEFAULT FALSE,
+    rereads BOOLEAN NOT NULL DEFAULT FALSE,  -- the writer started this attempt, not a user
     for_undo TEXT,                  -- the undo for which this attempt reads its job again
     attempt TEXT,                   -- on that job: how its retry or undo stands
 
@@ -218,6 +219,9 @@ CREATE TABLE series (
 CREATE INDEX series_by_shown ON series (shown_id) WHERE shown_id IS NOT NULL;
 CREATE INDEX series_by_name ON series (location, variable);
 CREATE INDEX series_by_spelling ON series (folded_location, location, variable);
+
+-- Rows to lock while names are new. A file may have more locations than there are advisory locks.
+CREATE TABLE spelling_locks (folded_location TEXT PRIMARY KEY) /* SQLite: STRICT */;
 
 -- Where each committed job's rows lie, by sensor or series. It stands in for an index on job.
 CREATE TABLE spans (

@@ -46,7 +46,7 @@ async def test_thousands_of_rows_of_one_time_stay_unaltered_and_in_file_order(fo
 async def test_the_manuals_query_finds_the_gaps_in_a_track(tmp_path):
     async with embedded(tmp_path) as forebay:
         await forebay.ingest("a.rep", track((0, 1), (20, 1), (41, 1)))
-    query = re.search(r"```sql(.*?)```", Path("docs/data.md").read_text(), re.DOTALL)[1]
+    query = re.search(r"```sql(.*?)```", Path("docs/schema.md").read_text(), re.DOTALL)[1]
     [(_, _, previous, time)] = sqlite3.connect(tmp_path / "forebay.db").execute(query)
     assert (minute_of(previous), minute_of(time)) == (20, 41)
 

@@ -112,6 +112,29 @@ def test_a_cut_connection_is_tried_again_from_the_start(web, path):
     assert path.read_bytes() == BODY * 2
 
 
+@pytest.mark.parametrize(
+    ("bodies", "kept"),
+    [
+        ([BODY, BODY], BODY),
+        ([BODY[:99], BODY, BODY], BODY),
+        ([BODY, b"", BODY[:99], BODY], BODY),
+        ([b"at 9", b"at 100", b"at 11", b"at 8"], b"at 100"),
+        ([BODY[:size] for size in range(100, 112)], None),
+    ],
+    ids=["whole", "cut first", "cut later", "made afresh", "always cut"],
+)
+def test_an_answer_without_an_end_of_its_own_is_asked_for_again(web, path, bodies, kept):
+    answers = iter(bodies)
+    web.pages["/a"] = lambda request: request.answer(200, next(answers), {"Content-Length": None})
+    if kept:
+        assert download(f"{web.url}/a", path).size == len(kept)
+    else:
+        with pytest.raises(FetchError, match="ended at another place"):
+            download(f"{web.url}/a", path)
+    assert [one.read_bytes() for one in path.parent.iterdir()] == [kept] * bool(kept)
+    assert len(web.requests) == len(bodies)
+
+
 def test_a_gz_file_stays_packed_whatever_the_server_calls_it(web, path):
     web.pages["/a.gz"] = lambda request: request.answer(200, PACKED, GZIP)
     download(f"{web.url}/a.gz", path)

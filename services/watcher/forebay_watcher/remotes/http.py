@@ -29,6 +29,7 @@ logging.getLogger("httpx").setLevel(logging.WARNING)
 
 _PASSING = (408, 429, 500, 502, 503, 504)
 _GZIP = zlib.MAX_WBITS | 16
+_GZIP_NAMES = ("gzip", "x-gzip")
 #: They say nothing about who is asking, so they follow a redirect anywhere.
 _HARMLESS_HEADERS = ("accept", "accept-language", "user-agent")
 
@@ -74,8 +75,10 @@ class HttpRemote(Remote):
                     write(block)
         except (httpx.HTTPError, httpx.InvalidURL, zlib.error, UnicodeError) as problem:
             raise _explained(problem) from None
-        may_name = is_own and not self._source.file
-        return Downloaded(stamp_of(answer), offered_name(answer, self._name) if may_name else None)
+        name = offered_name(answer, self._name) if is_own and not self._source.file else None
+        is_framed = "content-length" in answer.headers or "transfer-encoding" in answer.headers
+        has_end = is_framed or (not is_packed and _coding(answer) in _GZIP_NAMES)
+        return Downloaded(stamp_of(answer), name, may_be_cut=not has_end)
 
     def close(self) -> None:
         self._client.close()
@@ -134,12 +137,16 @@ def _check_status(answer: httpx.Response, is_conditional: bool, is_own: bool) ->
     raise (PassingError if is_passing else FetchError)(message)
 
 
+def _coding(answer: httpx.Response) -> str:
+    return str(answer.headers.get("content-encoding", "")).lower()
+
+
 def _decoded(answer: httpx.Response) -> Iterator[bytes]:
     """httpx's own decoder takes a stream that is cut short, and unpacks without bound."""
-    coding = answer.headers.get("content-encoding", "").lower()
+    coding = _coding(answer)
     if coding in ("br", "compress", "deflate", "zstd") or "," in coding:
         raise FetchError(f"The server compressed the file with {coding}, which was not asked for.")
-    if coding not in ("gzip", "x-gzip"):
+    if coding not in _GZIP_NAMES:
         yield from answer.iter_raw()
         return
     unpacker = zlib.decompressobj(_GZIP)

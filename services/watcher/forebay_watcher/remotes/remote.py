@@ -47,6 +47,8 @@ class Downloaded:
     stamp: str | None
     #: Only where the server knows better than the path.
     name: str | None = None
+    #: Only the end of the connection ended it, which a cut would do too.
+    may_be_cut: bool = False
 
 
 class Remote(ABC):

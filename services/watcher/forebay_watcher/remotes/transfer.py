@@ -12,6 +12,8 @@ from typing import BinaryIO, TypeVar
 
 from pydantic import BaseModel
 
+from forebay.blobs import blocks_of
+from forebay.drafts import draft_of
 from forebay.fetching.model import Source
 from forebay_watcher.remotes.remote import (
     FetchError,
@@ -24,6 +26,8 @@ from forebay_watcher.remotes.remote import (
 Result = TypeVar("Result")
 
 RETRY_PAUSES = (0.25, 1.0)
+#: How often, at most, to ask again for a file whose end cannot be told from a cut.
+CONFIRMATIONS = 3
 #: Fewer than this within one `timeout` is a trickle.
 FEWEST_BYTES = 1024
 
@@ -71,13 +75,39 @@ class Transfer:
         return seen
 
     def _try(self, file: RemoteFile, stamp: str | None, path: Path) -> Seen | None:
+        seen, may_be_cut = self._copy(file, stamp, path)
+        return self._confirmed(file, seen, path) if seen and may_be_cut else seen
+
+    def _confirmed(self, file: RemoteFile, longest: Seen, path: Path) -> Seen:
+        """The longest of several answers, since a connection hardly breaks twice at one place."""
+        is_made_afresh = False
+        for _ in range(CONFIRMATIONS):
+            with draft_of(path) as draft:
+                other, may_be_cut = self._copy(file, None, draft)
+                assert other
+                if other.size == longest.size:
+                    return longest
+                is_made_afresh |= not _start_alike(path, draft)
+                if other.size > longest.size or not may_be_cut:
+                    draft.replace(path)
+                    longest = other
+                if not may_be_cut:
+                    return longest
+        # An answer that says when it was made, for one, need never have the same length twice.
+        if is_made_afresh:
+            return longest
+        raise PassingError("The download broke off: each answer ended at another place.")
+
+    def _copy(self, file: RemoteFile, stamp: str | None, path: Path) -> tuple[Seen | None, bool]:
+        """Also returns whether it may be cut."""
         with path.open("wb") as copy:
             sink = _Sink(self, copy)
             if not (got := self.remote.download(file, stamp, sink.write)):
-                return None
+                return None, False
             copy.flush()
             os.fsync(copy.fileno())
-        return Seen(stamp=got.stamp, sha256=sink.digest.hexdigest(), size=sink.size, name=got.name)
+        seen = Seen(stamp=got.stamp, sha256=sink.digest.hexdigest(), size=sink.size, name=got.name)
+        return seen, got.may_be_cut
 
 
 class _Sink:
@@ -106,6 +136,13 @@ class _Sink:
         self.digest.update(block)
         self._copy.write(block)
         transfer.on_life()
+
+
+def _start_alike(one: Path, other: Path) -> bool:
+    """Whether the longer starts with the shorter."""
+    size = min(one.stat().st_size, other.stat().st_size)
+    with one.open("rb") as first, other.open("rb") as second:
+        return all(map(bytes.__eq__, blocks_of(first, size), blocks_of(second, size)))
 
 
 def too_long(limit: timedelta) -> FetchError:

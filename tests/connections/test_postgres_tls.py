@@ -5,6 +5,7 @@ import trustme
 
 from forebay.databases.postgres import opened
 from forebay.errors import FileError, OutageError, UsageError
+from forebay.postgres_tls import implied_mode
 from forebay.settings import load_settings
 from forebay_cli.assembly import open_database
 
@@ -66,7 +67,30 @@ async def test_tls_from_a_url_or_an_ini_file(
 def test_a_source_checks_its_server_too(postgres_server, other_ca):
     with (
         postgres_server.offering_tls(),
-        pytest.raises(FileError, match="certificate verify failed"),
+        pytest.raises(FileError, match="certificate is not trusted"),
         opened(f"{postgres_server.url}?sslrootcert={other_ca}", None, None),
     ):
         pass
+
+
+async def test_a_server_with_a_public_name_is_checked_unless_a_mode_is_given(
+    postgres_server, postgres_url, database
+):
+    # It leads to the same server, but is written as no private name or address is.
+    far = postgres_url.replace("127.0.0.1", "127.1")
+    with pytest.raises(UsageError, match="sslmode=disable"):
+        async with database(far):
+            pass
+    with postgres_server.offering_tls():
+        with pytest.raises(UsageError, match="certificate is not trusted"):
+            async with database(far):
+                pass
+        async with database(f"{far}?sslmode=require") as db:
+            assert await db.read(IS_ENCRYPTED) == [{"ssl": True}]
+
+
+def test_which_hosts_are_on_a_private_network():
+    near = ["", "u:p@postgres:5432/db", "10.1.2.3", "[::1]:5/db", "%2Frun%2Fa.b", "db.internal"]
+    near += ["?host=%2Frun%2Fa.b", "?host=localhost&password=a%40b.example"]
+    far = ["u:p@db.example.org:5432/db", "localhost,db.example.org", "?host=db.example.org"]
+    assert [one for one in near + far if implied_mode(f"postgresql://{one}")] == far

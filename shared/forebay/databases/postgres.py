@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import asyncpg
 
 from forebay.databases.reader import DatabaseReader, Result, Row, fault, faults
-from forebay.postgres_tls import implied_mode
+from forebay.postgres_tls import implied_mode, refusal_in
 
 CONNECT_SECONDS = 30
 ROWS_AT_ONCE = 5000
@@ -71,20 +71,23 @@ def _numbered(sql: str) -> str:
     return _QUOTED_OR_PLACE.sub(lambda at: f"${next(numbers)}" if at[0] == "?" else at[0], sql)
 
 
+async def _connect(url: str, username: str | None, password: str | None) -> Any:
+    try:
+        return await asyncpg.connect(
+            url, user=username, password=password, ssl=implied_mode(url), timeout=CONNECT_SECONDS
+        )
+    except OSError as problem:
+        if refusal := refusal_in(problem):
+            raise fault(refusal) from None
+        raise
+
+
 @contextlib.contextmanager
 def opened(url: str, username: str | None, password: str | None) -> Iterator[PostgresReader]:
     with asyncio.Runner() as runner:
         try:
             with faults("PostgreSQL", *_FAULTS):
-                connection = runner.run(
-                    asyncpg.connect(
-                        url,
-                        user=username,
-                        password=password,
-                        ssl=implied_mode(url),
-                        timeout=CONNECT_SECONDS,
-                    )
-                )
+                connection = runner.run(_connect(url, username, password))
         except ValueError:
             # Its own message quotes a part of the URL, which may be of the password.
             message = "The connection is no valid URL. Give its password apart, as password."

@@ -10,6 +10,7 @@ from forebay.durations import Duration
 from forebay.jobs import Member
 from forebay.ledger.changes import record_change
 from forebay.ledger.entry import Companion
+from forebay.ledger.orphans import is_backing_up
 from forebay.runtime import Runtime
 from forebay.store.database import Read, Row
 
@@ -73,7 +74,7 @@ async def prune(runtime: Runtime, wanted: Pruning, who: str) -> Pruned:
 async def finish_pruning(runtime: Runtime) -> None:
     """Remove the files of the jobs that are marked. Safe to repeat after a crash."""
     sql = "SELECT id, companions FROM jobs WHERE pruning AND site = $1"
-    if jobs := await runtime.db.read(sql, runtime.blobs.site):
+    if (jobs := await runtime.db.read(sql, runtime.blobs.site)) and not is_backing_up(runtime):
         await asyncio.to_thread(_remove_files, runtime, jobs)
         sql = "UPDATE jobs SET pruning = FALSE WHERE id = ANY($1)"
         await runtime.db.execute(sql, [job["id"] for job in jobs])

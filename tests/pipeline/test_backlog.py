@@ -10,6 +10,7 @@ import httpx
 from forebay.jobs import Status
 from forebay.ledger import orphans
 from forebay.ledger.claims import claim
+from forebay.pruning import Pruning, finish_pruning, prune
 from forebay.sweep import Sweep
 from forebay_api.app import create_app
 from forebay_cli import assembly
@@ -97,6 +98,25 @@ async def test_only_what_no_job_came_to_name_is_removed(tmp_path, db_target, mon
         assert set(tmp_path.glob("blobs/files/*/*")) == wanted and len(wanted) == 3
         assert blobs.jobs_with_batches() == [job_id]
         assert not await forebay.db.read("SELECT 1 FROM newly_kept")
+
+
+async def test_no_kept_file_goes_during_a_backup(tmp_path, db_target, monkeypatch):
+    async with embedded(tmp_path, db_target) as forebay:
+        blobs, sweep = forebay.runtime.blobs, Sweep(forebay.runtime)
+        short = await forebay.ingest("a.rep", track((0, 1)))
+        wrong = await forebay.ingest("b.rep", track((0, "deep")))
+        (marker := tmp_path / "backing-up").touch()
+        long = await forebay.ingest("a.rep", track((0, 1), (1, 2)))
+        pruned = await prune(forebay.runtime, Pruning(older_than="0s"), "test")
+        await sweep.remove_orphans()
+        assert pruned.job_count == 1
+        assert all(blobs.file(job.id).exists() for job in (short, wrong, long))
+
+        marker.unlink()
+        monkeypatch.setattr(orphans, "GRACE", timedelta())
+        await finish_pruning(forebay.runtime)
+        await sweep.remove_orphans()
+        assert list(tmp_path.glob("blobs/files/*/*")) == [blobs.file(long.id)]
 
 
 async def test_a_claim_that_a_crash_of_the_database_brought_back_is_given_up(tmp_path, db_target):

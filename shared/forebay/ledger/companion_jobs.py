@@ -1,16 +1,14 @@
 """What the ledger does when a file and its companion come at different times."""
 
-import asyncio
 from collections.abc import Collection, Mapping
-from functools import partial
 
 from forebay.blobs import Snapshot
 from forebay.errors import WrongStateError
 from forebay.jobs import Status, printable
 from forebay.ledger.entry import Companion, Entry
-from forebay.ledger.orphans import keep, take_over
+from forebay.ledger.orphans import keep, remove_spare, take_over
 from forebay.ledger.resume import restart
-from forebay.runtime import Runtime, through_outages
+from forebay.runtime import Runtime
 from forebay.store.database import Transaction
 
 _READ_NOTHING = (Status.RECEIVED, Status.PARSING, Status.UNMATCHED, Status.FAILED)
@@ -33,12 +31,6 @@ async def supply(runtime: Runtime, held: Entry, come: Mapping[str, Snapshot], wh
     if spare is None:
         raise WrongStateError(f"Job {held.id} has just been changed by someone else.")
     await runtime.announce(held.id, Status.RECEIVED)
-
-
-async def remove_spare(runtime: Runtime, names: list[str]) -> None:
-    """The ledger has let go of them, so an outage is waited out here: nobody would try again."""
-    for name in names:
-        await through_outages(partial(asyncio.to_thread, runtime.blobs.remove_file, name))
 
 
 async def go_on_with(

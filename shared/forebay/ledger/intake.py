@@ -10,7 +10,7 @@ from forebay.blobs import Blobs, Snapshot, names_in
 from forebay.errors import UsageError
 from forebay.jobs import ON_ITS_WAY, Status, printable
 from forebay.ledger.arrival import Arrival, Refusal
-from forebay.ledger.companion_jobs import absorb_lone, go_on_with, remove_spare
+from forebay.ledger.companion_jobs import absorb_lone, go_on_with
 from forebay.ledger.entry import Entry
 from forebay.ledger.new_job import (
     MEMBER_RANKS,
@@ -21,7 +21,7 @@ from forebay.ledger.new_job import (
     insert_jobs,
     starts_with,
 )
-from forebay.ledger.orphans import keep, take_over
+from forebay.ledger.orphans import keep, remove_spare, take_over
 from forebay.ledger.queries import find_entry
 from forebay.ledger.seen import note_seen
 from forebay.runtime import Runtime, log

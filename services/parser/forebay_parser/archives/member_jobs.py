@@ -11,7 +11,6 @@ from forebay.blobs import Snapshot
 from forebay.jobs import NEEDS_ATTENTION, ON_ITS_WAY, Status
 from forebay.ledger.arrival import Arrival, Refusal
 from forebay.ledger.claims import hand_on, stored
-from forebay.ledger.companion_jobs import remove_spare
 from forebay.ledger.entry import WITHIN, Entry, as_origin
 from forebay.ledger.new_job import (
     MEMBER_RANKS,
@@ -22,7 +21,7 @@ from forebay.ledger.new_job import (
     insertion,
     starts_with,
 )
-from forebay.ledger.orphans import note_kept, take_over
+from forebay.ledger.orphans import note_kept, remove_spare, take_over
 from forebay.ledger.parents import conclude
 from forebay.ledger.resume import restart
 from forebay.runtime import Runtime

@@ -4,6 +4,14 @@ from tests.api.test_access import FOLDERS, MARKER, MIXED_IMPORTER, OWNER, TOKENS
 from tests.api.test_api import upload
 from tests.harness import embedded, gauge, track
 
+GATHERING = """
+[[folders]]
+name = "claims"
+path = "claims"
+domain = "t"
+table = "claims"
+registry = "keys.yaml"
+"""
 RULES = """
 [[rule_sets]]
 locations = ["watched"]
@@ -21,7 +29,7 @@ classifications: [{variable: level, unit: m, value: value, incremental: true}]
 
 def started(home, db=None, **options):
     home.mkdir(exist_ok=True)
-    (home / "forebay.toml").write_text(FOLDERS + RULES)
+    (home / "forebay.toml").write_text(FOLDERS + GATHERING + RULES)
     return embedded(home, db, token=OWNER, tokens=TOKENS, **options)
 
 
@@ -103,6 +111,24 @@ async def test_what_is_hidden_while_an_upload_waits_is_spared(tmp_path, db_targe
         assert (readings.status, await forebay.levels()) == ("committed", [(0, 1)])
         assert (rows.status, rows.errors[0].rule) == ("rejected", "privacy")
         assert (await forebay.retry(rows)).status == "committed"
+
+
+async def test_a_gathered_table_tells_of_no_hidden_file(tmp_path, db_target):
+    async with started(tmp_path / "home", db_target) as forebay:
+        (tmp_path / "home/keys.yaml").write_text("t: {tables: {claims: {primary_key: [k]}}}")
+        async with client_with(forebay, "staff") as staff:
+            reply = await upload(staff, f"{MARKER}.csv", "k,v\n1,a\n", folder="claims")
+        hidden = await forebay.ended(reply.json()["id"])
+        copy, fresh, again, clash = [
+            await sent(forebay, "guess.csv", f"k,v\n{row}\n", folder="claims")
+            for row in ("1,a", "2,a", "1,a", "1,b")
+        ]
+        assert (outcome(copy), copy["tables"]) == (outcome(fresh), fresh["tables"])
+        assert (copy["status"], again["duplicate_of"]) == ("committed", copy["id"])
+        assert clash["errors"][0]["message"] == "The key k = 1 is already in the table."
+        assert (await forebay.undo(await forebay.job(copy["id"]))).status == "undone"
+        rows = await forebay.db.read(f"SELECT k FROM {next(iter(hidden.tables))} ORDER BY k")
+        assert rows == [{"k": 1}, {"k": 2}]
 
 
 async def test_a_file_is_as_private_as_its_platforms_and_sensors(tmp_path):

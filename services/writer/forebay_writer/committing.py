@@ -64,9 +64,10 @@ async def commit_job(
     if incoming:
         catalogue = runtime.settings.catalogue
         commit = Commit(transaction, job, incoming, catalogue, sender, has_relatives=has_relatives)
+    elif entry.manifest.release:
+        commit = GraphCommit(transaction, job, blobs)
     else:
-        kind = GraphCommit if entry.manifest.release else TableCommit
-        commit = kind(transaction, job, blobs)
+        commit = TableCommit(transaction, job, blobs, sender)
     status = await commit.run()
     if not incoming and await hides_tables(
         transaction.execute, sender, entry.manifest.settings, job.folder_settings, commit.ended

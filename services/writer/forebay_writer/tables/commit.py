@@ -1,6 +1,7 @@
 """All that one table load changes in the database, within the writer's one transaction."""
 
 from forebay.blobs import Blobs
+from forebay.clearance import Clearance
 from forebay.errors import FileError
 from forebay.findings import Findings
 from forebay.jobs import Preview, Status, printable
@@ -12,6 +13,7 @@ from forebay.tables.dropping import end_job, recount, withdraw
 from forebay.tables.made import MadeTable, find_tables, lock_table
 from forebay.tables.names import source_of
 from forebay.tables.stored import as_loaded
+from forebay_writer.sender import seen_twin
 from forebay_writer.tables.filling import Filling
 from forebay_writer.tables.rereading import read_others_again
 from forebay_writer.tables.targets import Target, TargetFinder
@@ -20,11 +22,14 @@ from forebay_writer.versions import prefixes
 
 
 class TableCommit:
-    def __init__(self, transaction: Transaction, entry: Entry, blobs: Blobs) -> None:
+    def __init__(
+        self, transaction: Transaction, entry: Entry, blobs: Blobs, sender: Clearance
+    ) -> None:
         assert entry.manifest
         self._transaction = transaction
         self._entry = entry
         self._blobs = blobs
+        self._sender = sender
         self._manifest = entry.manifest
         self._settings = entry.manifest.settings
         self._run = self._settings.get("reset") or self._settings.get("run") or entry.id
@@ -82,7 +87,6 @@ class TableCommit:
                 rule="empty",
             )
         if twin:
-            self.columns["duplicate_of"] = twin.id
             tables = [one.before for one in targets if one.before]
         else:
             if written and not resets:
@@ -96,12 +100,27 @@ class TableCommit:
         for old in earlier:
             await self._supersede(old, but_in={one.table.id for one in left_alone})
         if twin:
-            return Status.DUPLICATE
+            return await self._end_as_copy(twin)
         for one in written:
             self.started |= await read_others_again(transaction, entry, one, self.findings)
         self._tables = await recount(transaction, entry.rank)
-        details = {"tables": self._tables, "supersedes": self._superseded}
-        await record_change(transaction, entry.received_by, "load", entry.file, details, entry.id)
+        return await self._end_as_committed()
+
+    async def _end_as_copy(self, twin: Entry) -> Status:
+        """The rows stay the twin's alone, but `duplicate` must not tell of a hidden file."""
+        read = self._transaction.execute
+        seen = twin if self._entry.origin else await seen_twin(read, self._sender, twin)
+        self.columns["duplicate_of"] = (seen or twin).id
+        if seen:
+            return Status.DUPLICATE
+        self._tables = twin.tables
+        self.columns |= {"tables": twin.tables, "counts": twin.counts, "chain": self._entry.rank}
+        return await self._end_as_committed()
+
+    async def _end_as_committed(self) -> Status:
+        entry, details = self._entry, {"tables": self._tables, "supersedes": self._superseded}
+        who = entry.received_by
+        await record_change(self._transaction, who, "load", entry.file, details, entry.id)
         return Status.COMMITTED
 
     async def _moved_from(self, versions: Versions, earlier: list[Entry]) -> list[Entry]:
@@ -145,6 +164,7 @@ class TableCommit:
             entry,
             self.findings,
             self._run,
+            self._sender,
             page=int(self._settings.get("page", 0)) or None,
             allowed=allowed - sum(part.rejected_rows for part in parts),
             replaced=[one.rank for one in earlier],

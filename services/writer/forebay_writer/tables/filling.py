@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from forebay.blobs import Blobs
+from forebay.clearance import Clearance
 from forebay.findings import Findings
 from forebay.ledger.entry import Entry
 from forebay.store.database import Row, Transaction
@@ -32,6 +33,7 @@ class Filling:
     entry: Entry
     findings: Findings
     run: str
+    sender: Clearance
     page: int | None
     #: How many more rows may be set aside.
     allowed: int
@@ -157,7 +159,7 @@ class Filling:
                 await keys.refuse_nulls(store, table)
             return 0
         clashes = await keys.take_out_clashes(
-            self.transaction, table, self.entry.rank, self.allowed, self.findings
+            self.transaction, table, self.entry.rank, self.allowed, self.findings, self.sender
         )
         if not self.findings.error_count:
             self.allowed -= clashes.height

@@ -5,6 +5,7 @@ import io
 
 import polars as pl
 
+from forebay.clearance import Clearance
 from forebay.errors import FileError
 from forebay.findings import Findings
 from forebay.jobs import MAX_FINDINGS
@@ -32,7 +33,12 @@ async def refuse_nulls(store: UserTables, table: MadeTable) -> None:
 
 
 async def take_out_clashes(
-    transaction: Transaction, table: MadeTable, job: int, allowed: int, findings: Findings
+    transaction: Transaction,
+    table: MadeTable,
+    job: int,
+    allowed: int,
+    findings: Findings,
+    sender: Clearance,
 ) -> pl.DataFrame:
     """From a table without its key. Those that may not be set aside become errors."""
     store = transaction.user_tables()
@@ -48,9 +54,15 @@ async def take_out_clashes(
         f" ORDER BY {JOB} = {job}, {LINE} LIMIT {max(allowed, MAX_FINDINGS)}"
     )
     ranks = {row[name] for row in rows for name in (JOB, "_first_job")}
-    sql = "SELECT rank, file FROM jobs WHERE rank = ANY($1)"
-    files = {row["rank"]: row["file"] for row in await transaction.execute(sql, list(ranks))}
+    seen = await transaction.execute(
+        "SELECT rank, file FROM jobs j"
+        f" WHERE rank = ANY($1) AND (rank = $2 OR {sender.admits_job('j')})",
+        *(list(ranks), job),
+    )
+    files = {row["rank"]: row["file"] for row in seen}
     if rows and rows[0][JOB] != job:
+        if sender.level is not None and rows[0][JOB] not in files:
+            raise FileError("The key cannot be made, for a row that is stored.", rule="key")
         where = f"line {rows[0][LINE]} of {files.get(rows[0][JOB])}, which is stored"
         message = f"The key cannot be made, for {where}. {_message(table, rows[0], files)}"
         raise FileError(message, rule="key")
@@ -80,9 +92,9 @@ def _message(table: MadeTable, row: Row, files: dict[int, str]) -> str:
         name = next(name for name in table.primary_key if row[name] is None)
         return f"{name} has no value, but is in the primary key."
     key = ", ".join(f"{name} = {row[name]}" for name in table.primary_key)
-    return (
-        f"The key {key} is already on line {row['_first_line']} of {files.get(row['_first_job'])}."
-    )
+    if row["_first_job"] not in files:
+        return f"The key {key} is already in the table."
+    return f"The key {key} is already on line {row['_first_line']} of {files[row['_first_job']]}."
 
 
 def _text(table: MadeTable, row: Row) -> str:

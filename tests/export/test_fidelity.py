@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 import pytest
 
 from forebay.clearance import Clearance
+from forebay.errors import NotFoundError, UsageError
 from tests.export.test_round_trips import as_csv, export, put, stored
 from tests.harness import START, embedded, in_background
 
@@ -69,3 +70,18 @@ async def test_series(forebay):
     job = await put(forebay, "b.csv", as_csv("readings", ranged), privacy="Public")
     assert job.privacy == "Public"
     assert b'version="1.23"' in await export(forebay, format="pi-xml")
+
+
+async def test_pi_xml_refuses_what_its_schema_cannot_hold(tmp_path, db_target):
+    rows = [
+        READING | {"location": location, "time": START.replace(year=year, microsecond=fraction)}
+        for location, fraction in (("whole", 0), ("fine", 1))
+        for year in (1950, 2024)
+    ]
+    async with embedded(tmp_path, db_target) as forebay:
+        await put(forebay, "a.csv", as_csv("readings", rows))
+        with pytest.raises(UsageError, match="fraction of one: 2"):
+            await export(forebay, format="pi-xml")
+        with pytest.raises(NotFoundError, match="at least one series"):
+            await export(forebay, format="pi-xml", location=["nowhere"])
+        assert (await export(forebay, format="pi-xml", location=["whole"])).count(b"<event") == 2

@@ -106,6 +106,9 @@ def as_csv(kind, rows):
 )
 async def test_rows_import_again(forebay, tmp_path, trips):
     made = made_rows()
+    for row in made["readings"] if "pi-xml" in trips else ():
+        for key in filter(row.get, ("time", "forecast_time")):
+            row[key] = row[key].replace(microsecond=0)
     for kind, rows in made.items():
         await put(forebay, f"{kind}.csv", as_csv(kind, rows))
     async with embedded(tmp_path / "second") as second:

@@ -72,12 +72,15 @@ class Measurements:
             self._conditions.append(of_job if self._is_series else f"({own})")
 
     async def extents(self) -> pl.DataFrame:
-        """Of each `key` with readings: their `first` and `last` time, and how many `ranges`."""
+        """Of each `key` with readings: their `first` and `last` time, how many `ranges`, and how
+        many times have `fractions` of a second."""
+        counts = dict.fromkeys(("ranges", "fractions"), pl.Int64())
         return await self._scan.frame(
-            f"SELECT {self._key}, min(r.time), max(r.time), count(COALESCE(minimum, maximum))"
+            f"SELECT {self._key}, min(r.time), max(r.time), count(COALESCE(minimum, maximum)),"
+            " count(NULLIF(CAST(date_part('epoch', r.time) * 1e6 AS BIGINT) % 1000000, 0))"
             f" FROM readings_rows r WHERE {self._key} = ANY(${len(self._values) + 1})"
             f" AND {' AND '.join(self._conditions)} GROUP BY 1",
-            {"key": pl.Int32(), "first": TIME, "last": TIME, "ranges": pl.Int64()},
+            {"key": pl.Int32(), "first": TIME, "last": TIME, **counts},
             *self._values,
             self._names["key"].to_list(),
         )

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from forebay.errors import NotFoundError, UsageError
 from forebay_api.export.grouped_xml import XmlWriter, attribute, element, escaped
 from forebay_api.export.sources import looked_up
 from forebay_api.export.writer import decimal
@@ -17,7 +18,15 @@ class PiXmlWriter(XmlWriter):
     texts = ("location", "variable", "qualifiers", "member", "unit", "remarks")
 
     def __init__(self, extents: pl.DataFrame) -> None:
+        """Refuses what would make a file that PI's schema does not allow."""
         super().__init__()
+        if extents.is_empty():
+            raise NotFoundError("No stored reading matches, and PI-XML needs at least one series.")
+        if fractions := extents["fractions"].sum():
+            raise UsageError(
+                f"PI-XML has only whole seconds. Readings at a fraction of one: {fractions:,}."
+                " Choose other series, or csv or parquet."
+            )
         self._extents = extents.sort("key")
 
     def opening(self) -> str:
@@ -54,14 +63,14 @@ class PiXmlWriter(XmlWriter):
             pl.lit("</header>\n"),
             ignore_nulls=True,
         )
+        is_cut = pl.col("forecast_time").dt.microsecond() > 0
+        self.note(firsts, is_cut, "Forecast times cut to the second")
         return looked_up(firsts, "key", self._extents).select(header).to_series()
 
     def write(self, kind: str, rows: pl.DataFrame) -> bytes:
         own, quality = pl.col("source_flag"), pl.col("quality")
         agrees = own.replace_strict(_QUALITIES, default=None).eq_missing(quality)
         self.note(rows, own.is_not_null() & ~agrees, "Source flags, replaced by the quality's")
-        is_fine = pl.col("time").dt.microsecond() > 0
-        self.note(rows, is_fine, "Times with a fraction of a second, which a reader may refuse")
         values = ("time", "value", "minimum", "maximum", "quality", "source_flag")
         meaning = ("forecast_time", "nature", "stamp", "interval_seconds")
         self.holds_only(rows, kind, *values, *meaning, *self.texts)
@@ -80,7 +89,7 @@ class PiXmlWriter(XmlWriter):
 
 
 def _stamp(column: str) -> pl.Expr:
-    return pl.col(column).dt.to_string(' date="%Y-%m-%d" time="%H:%M:%S%.f"')
+    return pl.col(column).dt.to_string(' date="%Y-%m-%d" time="%H:%M:%S"')
 
 
 def _qualifiers_and_member() -> list[pl.Expr]:

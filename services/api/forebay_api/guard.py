@@ -24,7 +24,7 @@ _PROBES = ("/healthz", "/livez", "/readyz")
 _CONSOLE = re.compile(r"/|/console/.*")
 _UPLOADS = re.compile(r"/files|/jobs/[^/]+/companions")
 _READS = ("GET", "HEAD")
-_OF_A_PROXY = ("forwarded", "x-forwarded-for", "x-real-ip")
+_OF_A_PROXY = ("forwarded", "via", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
 #: Where the endpoint has not set its own.
 _HEADERS = {
     "Cache-Control": "no-store",
@@ -88,7 +88,7 @@ class Guard:
         if not self._keys.are_needed and not is_loopback(_host_name(request.headers)):
             return HTTPException(403, "Without a token, only a loopback address is served.")
         if not self._keys.are_needed and any(name in request.headers for name in _OF_A_PROXY):
-            return HTTPException(403, "Without a token, nothing is served through a proxy.")
+            return HTTPException(403, "To be served through a proxy, Forebay needs FOREBAY_TOKEN.")
         if _is_from_elsewhere(request.headers, is_read):
             return HTTPException(403, "Requests from other web sites are refused.")
         if path == "/session" or (is_read and _CONSOLE.fullmatch(path)):

@@ -14,6 +14,7 @@ from forebay.ledger.entry import Entry
 from forebay.ledger.intake import receive_all
 from forebay.ledger.resume import resume_answered
 from forebay.logs import about
+from forebay.private_folders import make_private
 from forebay.runtime import Runtime, is_outage, log, through_outages
 from forebay.settings_file import INBOX
 from forebay_watcher.folder_health import FolderHealth
@@ -63,6 +64,7 @@ class Watcher:
             await asyncio.gather(*waking, return_exceptions=True)
 
     async def _start(self) -> None:
+        make_private(self._settings.home)
         self._settings.folder(INBOX).path.mkdir(parents=True, exist_ok=True)
         sql = "SELECT origin, signature FROM seen_files WHERE site = $1"
         rows = await self._runtime.db.read(sql, self._runtime.blobs.site)

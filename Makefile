@@ -14,10 +14,10 @@ test: install
 install: .venv/has-extras
 	@$(BIN)/python -m compileall -q shared services cli
 
-services: .venv/has-core
+services: .venv/has-extras
 	@$(BIN)/python -m deploy.throwaway start
 
-services-stop: .venv/has-core
+services-stop: .venv/has-extras
 	@$(BIN)/python -m deploy.throwaway stop
 
 lint: install

@@ -19,6 +19,8 @@ class Findings:
         earlier = earlier or Remarks()
         #: Set while someone wants to know which spans of the text were used.
         self.trace: Trace | None = None
+        #: Starts each message while a part that has its own line numbers is read, such as a sheet.
+        self.prefix = ""
         self.error_count = earlier.error_count
         self.questions = {question.key: question for question in earlier.questions}
         self.unmapped = set(earlier.unmapped)
@@ -30,6 +32,7 @@ class Findings:
         self, message: str, *, rule: str, line: int | None = None, field: str | None = None
     ) -> None:
         self.error_count += 1
+        message = self.prefix + message
         if (
             self.trace
             and line
@@ -61,11 +64,12 @@ class Findings:
         self, message: str, *, rule: str, line: int | None = None, field: str | None = None
     ) -> None:
         if len(self._warnings) < MAX_FINDINGS:
+            message = self.prefix + message
             self._warnings.append(Finding(line=line, field=field, rule=rule, message=message))
 
     def ask(self, key: str, message: str, suggestion: str | None = None) -> None:
         if len(self.questions) < MAX_FINDINGS:
-            question = Question(key=key, message=message, suggestion=suggestion)
+            question = Question(key=key, message=self.prefix + message, suggestion=suggestion)
             self.questions.setdefault(key, question)
 
     def absorb(self, other: Findings) -> None:

@@ -107,3 +107,13 @@ def test_toa5_processing_says_what_a_value_means(read):
 def test_ndbc_visibility_is_in_nautical_miles_whatever_its_label(read):
     text = "#YY MM DD hh mm WSPD ATMP VIS\n#yr mo dy hr mn m/s degC mi\n2022 01 01 00 00 5 9 1.6\n"
     assert read(text, name="abcd1h2022.txt").readings[-1] == ("VIS", 1.6, "nmi")
+
+
+def test_dwd_asks_until_when_old_hourly_stamps_are_in_mez(read):
+    titles = "STATIONS_ID;MESS_DATUM;QN;TT_TU;eor\n"
+    assert read(f"{titles}44;2003010100;1;2;eor\n").questions == []
+    text = f"{titles}44;1996093023;1;2;eor\n44;1996100100;1;2;eor\n"
+    assert read(text).questions == ["zone_until"]
+    assert read(text, zone_until="none").times()[0] == "1996-09-30 23:00:00"
+    times = read(text, zone_until="1996-10-01").times()
+    assert times == ["1996-09-30 22:00:00", "1996-10-01 00:00:00"]

@@ -39,7 +39,7 @@ def test_a_lower_day_moves_on_a_month_before_the_zone_is_applied(chat):
 
 def test_year_and_month_are_asked_and_no_stand_in_makes_an_error(run):
     imported = run(HEAD + "".join(message(f"{day}120000Z") for day in (31, 30, 31, 30, 31)), "room")
-    assert (imported.errors, imported.questions) == ([], ["year", "month"])
+    assert (imported.errors, imported.questions) == ([], ["year", "month", "row_order"])
 
 
 def test_a_year_before_1990_is_refused(chat):
@@ -99,3 +99,18 @@ def test_a_message_past_the_limit_is_refused(chat, monkeypatch):
 def test_a_message_from_the_other_side_of_midnight_starts_no_month(chat, late):
     imported = chat(*map(message, ("23000001Z", late, "23001000Z")))
     assert {time.month for time in imported.column("time", "comments")} == {12}
+
+
+@pytest.mark.parametrize(
+    ("days", "unsorted", "in_order"),
+    [
+        ((22, 25, 23, 26), [12, 12, 12, 12], [12, 12, 1, 1]),
+        ((28, 3, 28, 3), [12, 1, 12, 1], [12, 1, 1, 2]),
+    ],
+)
+def test_logs_that_may_overlap_are_asked_about(chat, days, unsorted, in_order):
+    messages = [message(f"{day:02}120000Z") for day in days]
+    assert chat(*messages).questions == ["row_order"]
+    for answer, months in (("unsorted", unsorted), ("sorted", in_order)):
+        times = chat(*messages, row_order=answer).column("time", "comments")
+        assert [time.month for time in times] == months

@@ -120,3 +120,18 @@ def test_a_record_with_a_mistyped_time_is_an_error_not_passed_over(report):
 
 def test_a_unit_line_that_was_joined_to_a_record_is_not_missed(report):
     assert report(FIX + "UNIT/TERN/OCT03/SRF/", FIX).errors == [(2, None, "fields")]
+
+
+def test_a_step_from_the_end_of_a_month_to_its_start_is_asked_about(run):
+    def read(*days, **settings):
+        lines = ["UNIT/HERON/DEC03/SRF/", *(f"{day:02}{FIX[2:]}" for day in days)]
+        return run("\n".join([*lines, "UNIT/TERN/DEC03/SRF/", "02" + FIX[2:]]), "a.txt", **settings)
+
+    def months(imported):
+        return [time.month for time in imported.column("time", "states")]
+
+    assert read(30, 31, 29).questions == []
+    assert read(31, 1, 2).questions == ["row_order"]
+    assert months(read(31, 1, 2, row_order="sorted")) == [12, 1, 1, 12]
+    assert months(read(31, 1, 2, row_order="unsorted")) == [12, 12, 12, 12]
+    assert read(30, 1, 2, 30, row_order="sorted").errors == [(5, "time", "time")]

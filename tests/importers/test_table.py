@@ -117,7 +117,7 @@ def test_a_last_row_with_a_fault_is_no_footer(run, last):
 
 
 def test_a_row_with_a_time_is_no_row_of_totals(run):
-    result = run("variable,time,value\nTotal,2024-05-01T00:00Z,1\nTotal,,1\n")
+    result = run("variable,time,value\nTotal,2024-05-01T00:00Z,1\nMean,,1\n")
     assert result.readings == [("Total", 1, None)]
     assert result.warnings == "No readings were taken from line 3, below the table."
 
@@ -259,3 +259,19 @@ def test_of_two_time_columns_the_one_to_use_is_asked(run):
     assert run(content).questions == ["time_column"]
     result = run(content, time_column="End time")
     assert (result.times(), result.readings) == (["2024-05-01 01:00:00"], [("rain", 2, None)])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "station,time,level\nMin River,2024-05-01T00:00Z,1\nMin River,,2\n",
+        "time,level\n2024-05-01T00:00Z,1\nO024-05-01T02:00Z;3\n",
+    ],
+)
+def test_a_damaged_last_row_is_an_error_not_a_footer(run, content):
+    assert [line for line, *_ in run(content).errors] == [3]
+
+
+def test_quoted_cells_with_commas_are_not_taken_for_wrapped_lines(run):
+    result = run('"time","Level, m","note"\n"2024-05-01T00:00Z","1,5",""\n')
+    assert result.readings == [("Level, m", 1.5, None)]

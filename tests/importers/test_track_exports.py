@@ -162,14 +162,29 @@ def test_link_16_versions_are_told_apart_behind_stray_bytes(run, content, platfo
 
 def test_link_16_adds_an_hour_whenever_the_minutes_go_back(run):
     lines = [link_1("29:59.9"), link_1("29:59.9", "2"), link_1("05:00", "3"), link_1("06:00")]
-    imported = run(LINK_1 + "".join(lines), LINK_NAME)
+    imported = run(LINK_1 + "".join(lines), LINK_NAME, row_order="sorted")
     assert imported.times("states") == [
         "2023-12-31 23:29:59.900000",
         "2023-12-31 23:29:59.900000",
         "2024-01-01 00:05:00",
         "2024-01-01 00:06:00",
     ]
-    assert imported.inputs == {"name_date": "2023-12-31", "name_time": "22:30:00"}
+    assert imported.inputs.items() >= {"name_date": "2023-12-31", "name_time": "22:30:00"}.items()
+
+
+@pytest.mark.parametrize(
+    ("clocks", "hours"),
+    [
+        (("40:05", "40:04", "41:00"), [22, 22, 22]),
+        (("59:58", "00:01", "59:59", "00:02"), [22, 23, 22, 23]),
+        (("35:00", "50:00", "50:10", "35:00"), [22, 22, 22, 22]),
+    ],
+)
+def test_link_16_minutes_that_may_be_unsorted_are_asked_about(run, clocks, hours):
+    content = LINK_1 + "".join(map(link_1, clocks))
+    assert run(content, LINK_NAME).questions == ["row_order"]
+    times = run(content, LINK_NAME, row_order="unsorted").column("time", "states")
+    assert [time.hour for time in times] == hours
 
 
 def test_link_16_unsorted_times_with_an_hour_stay_on_the_names_date(run):
@@ -281,3 +296,19 @@ def test_a_header_alone_is_sound(run, header):
 
 def test_a_table_that_only_mentions_a_format_is_left_to_the_general_reader(run):
     assert run("time,PPLI,level\n2024-05-01T00:00Z,3,1.5\n").importers == ["Table"]
+
+
+def test_a_second_header_with_its_columns_in_another_order_is_an_error(run):
+    other = ETRAC.replace("Lng ,  Lat", "Lat ,  Lng")
+    assert run(ETRAC + etrac() + other + etrac()).errors == [(3, None, "header")]
+
+
+def test_an_export_whose_titles_were_changed_is_not_taken_for_readings(run):
+    imported = run(AIRCRAFT.replace("(Uk)", "(UTC)") + aircraft())
+    assert (imported.importers, "'Date(Uk)'" in imported.messages) == (["Aircraft"], True)
+    for content in (
+        AIRCRAFT.replace("(Uk)", "").replace("DegN", "deg") + aircraft(),
+        ETRAC.replace("!Target", "Target") + etrac(),
+    ):
+        imported = run(content, timezone="UTC")
+        assert (imported.questions, imported.rows) == (["format"], {})

@@ -81,3 +81,18 @@ def test_a_missing_library_names_the_command_that_installs_it(run, monkeypatch):
     monkeypatch.setitem(sys.modules, "python_calamine", None)
     with pytest.raises(SetupError, match=r"pip install .python-calamine"):
         run(workbook(Data=TABLE), "a.xlsx")
+
+
+def test_all_sheets_can_be_read_as_one_table_or_as_one_station_each(run):
+    content = workbook(Weir=TABLE, Mill=TABLE[:2], About=[["Made by the office"]])
+    result = run(content, "a.xlsx", timezone="UTC", sheet="*")
+    assert (result.column("line"), result.column("location")) == ([2, 3, 2], [None] * 3)
+    assert "'About'" in result.warnings
+    result = run(content, "a.xlsx", timezone="UTC", sheet="*location")
+    assert result.column("location") == ["Weir", "Weir", "Mill"]
+
+
+def test_an_error_among_several_sheets_names_its_own(run):
+    content = workbook(May=TABLE, June=[*TABLE, [datetime(2024, 6, 1), "high"]])
+    result = run(content, "a.xlsx", timezone="UTC", sheet="*")
+    assert result.messages.startswith("Sheet 'June': 'high' is not a number")

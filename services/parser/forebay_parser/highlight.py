@@ -9,6 +9,7 @@ from forebay.jobs import Finding
 from forebay.processes import whereabouts
 from forebay.processes.source_requests import SOURCE_SETTING
 from forebay.sdk import WORKBOOK_SUFFIXES, ColumnImporter, InputFile
+from forebay.sdk.input_file import without_file_marks
 from forebay.source.page import PAGE_LINES, SourceLine, SourcePage, SourceSpan
 from forebay.trace import Trace
 from forebay_parser.matching import importers_for
@@ -34,7 +35,9 @@ def _text(file: InputFile, first_line: int) -> SourcePage:
                 page.next_line = number
                 break
             if number >= page.first_line + len(page.lines):
-                page.lines.append(SourceLine(number=number, text=piece.removesuffix("\n")))
+                # As the importers see it, or their spans would be out by the length of a mark.
+                text = without_file_marks(piece).removesuffix("\n")
+                page.lines.append(SourceLine(number=number, text=text))
             elif page.lines and piece != "\n":
                 page.lines[-1].is_cut = True
             number += piece.endswith("\n")

@@ -123,6 +123,8 @@ class ZoneRule(Keys):
 
     zone: Zone
     until: NaiveDatetime | None = None
+    #: The change came by then, but at a time that differs from file to file and so is asked.
+    varies: bool = False
 
     @model_validator(mode="before")
     @classmethod

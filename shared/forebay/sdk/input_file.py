@@ -114,7 +114,7 @@ class InputFile:
             except UnicodeError:
                 return [""]
         # Without its NULs a UTF-16 file is recognised, and `lines` can then name the remedy.
-        lines = _without_file_marks(text.replace("\0", "")).split("\n")
+        lines = without_file_marks(text.replace("\0", "")).split("\n")
         return lines[:-1] if len(text) == size and len(lines) > 1 else lines
 
     def may_contain(self, text: str) -> bool:
@@ -164,7 +164,7 @@ class InputFile:
                 chunk = chunk.replace("\0", "\ufffd") if noisy else chunk
                 block = _checked_utf8(chunk, stream, done)
                 if whole_lines and ("\x1a" in chunk or "\ufeff" in chunk):
-                    block = _without_file_marks(chunk).encode()
+                    block = without_file_marks(chunk).encode()
                 if block:
                     yield block
                 done += len(chunk)
@@ -223,7 +223,7 @@ def is_plain_text(start: str) -> bool:
     return "\0" not in start and start.lstrip()[:1] not in "<[{"
 
 
-def _without_file_marks(text: str) -> str:
+def without_file_marks(text: str) -> str:
     """Files that are joined keep their byte-order marks, and the end-of-file bytes of DOS."""
     return _FILE_MARKS.sub("", text) if "\x1a" in text or "\ufeff" in text else text
 

@@ -96,7 +96,8 @@ class Body:
         if header and self.header_repeats:
             chunks = without_header(chunks, header)
         if self.time_column is not None:
-            chunks = without_footer(chunks, self.time_column, findings)
+            first_rows = [record.cells for record in self.sheet.head[len(header) :]]
+            chunks = without_footer(chunks, self.time_column, first_rows, findings)
         for rows in chunks:
             if fitting := rows.exactly(self.width, self.spare, self.model):
                 yield fitting

@@ -18,6 +18,8 @@ MAX_FOOTER_ROWS = 20
 _NOTE = re.compile(
     r"(?i)(?!(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)\w*\.? *(?:\d|$))[^\d\"']"
 )
+#: A row with a slip in its first character. A note has a word before any date.
+_DAMAGED_DATE = re.compile(r"\S{1,2}\d+[-/.]\d+[-/.]\d")
 
 
 def without_header(chunks: Iterable[Rows], header: Sequence[Sequence[str]]) -> Iterator[Rows]:
@@ -34,14 +36,16 @@ def without_header(chunks: Iterable[Rows], header: Sequence[Sequence[str]]) -> I
         yield rows
 
 
-def without_footer(chunks: Iterable[Rows], time_column: int, findings: Findings) -> Iterator[Rows]:
+def without_footer(
+    chunks: Iterable[Rows], time_column: int, first_rows: list[list[str]], findings: Findings
+) -> Iterator[Rows]:
     """Only at the very end. Further up, a note may say that another station's rows begin."""
     held: Rows | None = None
     for rows in chunks:
         rows = replace(rows, frame=pl.concat([held.frame, rows.frame])) if held else rows
         cells, end = rows.frame["cells"], len(rows)
         while end > max(len(rows) - MAX_FOOTER_ROWS, 0):
-            if not _is_footer([text.strip() for text in cells[end - 1]], time_column):
+            if not _is_footer([text.strip() for text in cells[end - 1]], time_column, first_rows):
                 break
             end -= 1
         held = replace(rows, frame=rows.frame[end:])
@@ -56,11 +60,16 @@ def lines_between(first: int, last: int) -> str:
     return f"line {first}" if first == last else f"lines {first}-{last}"
 
 
-def _is_footer(cells: list[str], time_column: int) -> bool:
+def _is_footer(cells: list[str], time_column: int, first_rows: list[list[str]]) -> bool:
+    def is_undated(row: list[str]) -> bool:
+        return row[time_column : time_column + 1] in ([], [""], [label])
+
     label, *others = [text for text in cells if text] or [""]
     if re.match(TOTALS, label):
-        return cells[time_column : time_column + 1] in ([], [""], [label])
-    return not others and time_column == 0 and label == cells[0] and bool(_NOTE.match(label))
+        # A station may be called Min River, and a variable max.
+        return is_undated(cells) and all(is_undated(row) for row in first_rows if label in row)
+    is_note = bool(_NOTE.match(label)) and not _DAMAGED_DATE.match(label)
+    return is_note and not others and time_column == 0 and label == cells[0]
 
 
 def filled_part(cells: Sequence[str]) -> tuple[str, ...]:

@@ -48,9 +48,9 @@ class Timestamps:
     `zone` is the one that the file names, if any. `series` lists the columns that tell its
     series apart, since each has its own way through the hour that repeats in autumn.
 
-    `earlier_zones` hold before the given clock times, oldest first. `pattern` is as for
-    `parse_by_pattern`, and applies to `date`, if given, and the columns, joined by spaces.
-    `delay` is added to the clock.
+    `earlier_zones` hold before the given clock times, oldest first. With True such a time is only
+    the latest that it can be. `pattern` is as for `parse_by_pattern`, and applies to `date`, if
+    given, and the columns, joined by spaces. `delay` is added to the clock.
     """
 
     def __init__(
@@ -60,7 +60,7 @@ class Timestamps:
         *,
         zone: str | None = None,
         series: tuple[int, ...] = (),
-        earlier_zones: Sequence[tuple[str, datetime]] = (),
+        earlier_zones: Sequence[tuple[str, datetime, bool]] = (),
         pattern: str | None = None,
         date: str | None = None,
         delay: timedelta | None = None,
@@ -96,10 +96,24 @@ class Timestamps:
 
     def _by_zone(self, stamps: pl.DataFrame) -> Iterator[tuple[str, pl.DataFrame]]:
         """Each zone, and the stamps with only its own clocks left in them."""
-        for zone, until in self._earlier_zones:
+        for zone, latest, varies in self._earlier_zones:
+            until = self._end_of_zone(zone, latest, stamps) if varies else latest
             yield zone, stamps.with_columns(pl.when(until > _CLOCK).then(_CLOCK))
             stamps = stamps.with_columns(pl.when(until <= _CLOCK).then(_CLOCK))
         yield self._zone or self._file.require("timezone", _ZONE_QUESTION, "UTC"), stamps
+
+    def _end_of_zone(self, zone: str, latest: datetime, stamps: pl.DataFrame) -> datetime:
+        answer = self._file.setting("zone_until")
+        if answer is None and (early := stamps.filter(latest > _CLOCK)).height:
+            question = (
+                f"Line {early['line'][0]} is from before {latest:%Y-%m-%d}, when some stations'"
+                f" times were still in {zone}, which only their metadata says. Until which date"
+                " were this file's? Give one such as 1996-10-01, or 'none'."
+            )
+            self._file.findings.ask("zone_until", question, "none")
+        if answer in (None, "none"):
+            return datetime.min
+        return datetime.fromisoformat(str(answer)).replace(tzinfo=None)
 
     def _texts(self, rows: Rows) -> pl.Series:
         parts = [pl.lit(self._date)] if self._date else []

@@ -1,14 +1,29 @@
 """A spreadsheet that expects semicolons puts each line of a comma file whole into column A."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import polars as pl
 
 from forebay.findings import Findings
+from forebay.sdk.input_file import InputFile
 from forebay.sdk.rows import Rows
-from forebay.sdk.sheets import Record, Sheet
+from forebay.sdk.sheets import HEAD_RECORDS, Record, Sheet, text_sheet
 from forebay.sdk.splitting import read_record, split_delimited
+
+_ONE_CELL = re.compile(r'"(?:[^"]++|"")*+";*')
+
+
+def text_sheets(
+    file: InputFile, separators: Sequence[str], head_records: int = HEAD_RECORDS
+) -> list[Sheet]:
+    """The text as each separator splits it, and unwrapped too if whole lines are in quotes."""
+    sheets = [text_sheet(file, each, head_records) for each in separators]
+    quoted = [line.rstrip() for line in file.head[:head_records] if line.startswith('"')]
+    if "," in separators and quoted and all(map(_ONE_CELL.fullmatch, quoted)):
+        sheets.append(unwrapped(text_sheet(file, ";", head_records)))
+    return sheets
 
 
 def unwrapped(sheet: Sheet) -> Sheet:

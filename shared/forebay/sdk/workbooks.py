@@ -34,6 +34,11 @@ def is_workbook(file: InputFile) -> bool:
         return stream.read(4) in _SIGNATURES
 
 
+def is_saved_as_workbook(file: InputFile) -> bool:
+    """By its name too, for importers that would otherwise open every zip."""
+    return file.suffix in WORKBOOK_SUFFIXES and is_workbook(file)
+
+
 def workbook_sheets(
     file: InputFile, head_records: int = HEAD_RECORDS, *, from_a: bool = False
 ) -> list[Sheet]:
@@ -45,21 +50,6 @@ def workbook_sheets(
         _OPENED[file] = [grid for grid in workbook_grids(file) if grid.start is not None]
     sheets = [_sheet(file, grid, head_records, from_a) for grid in _OPENED[file]]
     return [sheet for sheet in sheets if sheet.head]
-
-
-def chosen_sheet(file: InputFile, fitting: list[Sheet], sheets: list[Sheet]) -> Sheet:
-    """Of several that are `fitting`, the one to read is asked. Other `sheets` get a warning."""
-    by_name, name = {sheet.name: sheet for sheet in reversed(fitting)}, fitting[0].name
-    if len(by_name) > 1:
-        listed = ", ".join(map(repr, reversed(by_name)))
-        name = file.require("sheet", f"Which sheet is to be read? Tables are in {listed}.", name)
-        if name not in by_name:
-            message = f"The setting 'sheet' is {name!r}, but the tables are in {listed}."
-            raise FileError(message, rule="sheet")
-    if others := [repr(other.name) for other in sheets if other.name != name]:
-        message = f"Only the sheet {name!r} was read, not {', '.join(others)}."
-        file.findings.warn(message, rule="ignored")
-    return by_name[name]
 
 
 def workbook_grids(file: InputFile) -> Iterator[CalamineSheet]:

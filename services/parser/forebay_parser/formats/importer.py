@@ -19,7 +19,7 @@ from forebay.sdk import (
     cell,
     fields,
 )
-from forebay.sdk.workbooks import chosen_sheet
+from forebay.sdk.sheet_choice import read_sheets
 from forebay_parser.formats.channels import channels_of
 from forebay_parser.formats.claiming import declares_file
 from forebay_parser.formats.classified import Classified
@@ -39,7 +39,18 @@ class FormatImporter(ColumnImporter):
         return declares_file(self.definition, self._sheets_of(file))
 
     def read(self, file: InputFile) -> Iterator[Batch]:
-        placement = at_first_row(_chosen(self.definition, self._sheets_of(file)))
+        sheets = self._sheets_of(file)
+        best = best_placements(self.definition, sheets)
+        if not sheets.is_workbook:
+            return self._read(file, best[0])
+        fitting = [each.sheet for each in (best if best[0].fit == (0, True) else best[:1])]
+        others = fitting if self.definition.sheet else sheets.of(best[0].layout)
+        return read_sheets(
+            file, fitting, others, lambda sheet: self._read(file, best[fitting.index(sheet)])
+        )
+
+    def _read(self, file: InputFile, placement: Placement) -> Iterator[Batch]:
+        placement = at_first_row(placement)
         layout, titles = placement.layout, placement.titles
         file.encoding = placement.sheet.file.encoding
         placement.sheet.file.on_progress = file.on_progress
@@ -73,17 +84,6 @@ class FormatImporter(ColumnImporter):
         if self._sheets is None or self._sheets.file is not file:
             self._sheets = Sheets(file)
         return self._sheets
-
-
-def _chosen(definition: Format, sheets: Sheets) -> Placement:
-    best = best_placements(definition, sheets)
-    if not sheets.is_workbook:
-        return best[0]
-    fitting = [each.sheet for each in (best if best[0].fit == (0, True) else best[:1])]
-    sheet = chosen_sheet(
-        sheets.file, fitting, [] if definition.sheet else sheets.of(best[0].layout)
-    )
-    return next(each for each in best if each.sheet is sheet)
 
 
 def _check_header(placement: Placement) -> None:
@@ -129,7 +129,7 @@ def _names(placement: Placement) -> dict[str, Field]:
 def _clocks(placement: Placement, body: Body, names: dict[str, Field]) -> dict[str, Timestamps]:
     layout, (pattern, columns) = placement.layout, placement.pattern_and_columns
     zone = layout.timezone[-1].zone if layout.timezone else None
-    earlier = [(rule.zone, rule.until) for rule in layout.timezone if rule.until]
+    earlier = [(rule.zone, rule.until, rule.varies) for rule in layout.timezone if rule.until]
     series = tuple(n for key in names.keys() - {"unit", "remarks"} for n in names[key].columns)
     clocks, forecast = {}, layout.forecast_time_column
     if forecast is not None or layout.forecast_time:

@@ -4,8 +4,8 @@ from copy import copy
 from functools import cached_property
 
 from forebay.formats.model import Format
-from forebay.sdk import WHITESPACE, InputFile, Sheet, text_sheet
-from forebay.sdk.unwrapping import unwrapped
+from forebay.sdk import WHITESPACE, InputFile, Sheet
+from forebay.sdk.unwrapping import text_sheets, unwrapped
 from forebay.sdk.workbooks import is_workbook, workbook_sheets
 
 #: How far down a header is looked for.
@@ -46,7 +46,5 @@ class Sheets:
         if key not in self._made:
             present = [each for each in _SEPARATORS if any(each in line for line in file.head)]
             separators = [layout.delimiter] if layout.delimiter else present or [","]
-            self._made[key] = [text_sheet(file, each, count) for each in separators]
-            if "," in separators and any('""' in line for line in file.head):
-                self._made[key].append(unwrapped(text_sheet(file, ";", count)))
+            self._made[key] = text_sheets(file, separators, count)
         return self._made[key]

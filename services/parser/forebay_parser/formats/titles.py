@@ -2,17 +2,17 @@
 
 import fnmatch
 import re
-import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 
+from forebay.names import as_it_reads
 from forebay.sdk import FileError, Record
 
 
 @lru_cache(maxsize=10_000)
 def tidied(title: str) -> str:
     """Without the `#` that some files put before their header."""
-    text = unicodedata.normalize("NFC", " ".join(title.split()))
+    text = as_it_reads(title)
     return text.lstrip("# ") or text
 
 

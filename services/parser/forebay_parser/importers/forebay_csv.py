@@ -1,6 +1,5 @@
 """The CSV files that `forebay export` writes, of any kind of row, also when saved again."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -15,10 +14,10 @@ from forebay.records import COLUMNS, NAME, TIME
 from forebay.sdk import Batch, ColumnImporter, Field, FileError, InputFile, Rows, cell, fields
 from forebay.sdk.timestamps import Timestamps
 from forebay_parser.importers.tracks.export_table import (
-    SEPARATORS,
     ExportTable,
     first_lines,
     plain_title,
+    split_titles,
 )
 
 # The rows now come from this file.
@@ -78,7 +77,7 @@ def _header(file: InputFile) -> tuple[int | None, Kind]:
     """Its line, and the kind of row whose titles are most like its own."""
     for line, text in first_lines(file):
         if "time" in (start := text[:_HEADER_CHARACTERS].lower()):
-            titles = set(map(plain_title, re.split(f"[{SEPARATORS}]", start)))
+            titles = set(map(plain_title, split_titles(start)))
             shared = {kind: len(titles & own.keys()) for kind, own in _OWN.items()}
             if fits := [kind for kind in KINDS if shared[kind] >= _LEAST_SHARE * len(_OWN[kind])]:
                 return line, max(fits, key=shared.__getitem__)

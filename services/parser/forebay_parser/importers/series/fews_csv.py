@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
+from forebay.names import as_it_reads
 from forebay.sdk import Batch, FileError, Record, Sheet, Timestamps, ValueColumn, ValueColumns
 from forebay_parser.importers.series.downloads import Opening
-from forebay_parser.importers.series.signed_table import HEADER_LINES, SignedTable, as_name
+from forebay_parser.importers.series.signed_table import HEADER_LINES, SignedTable
 
 _LOCATIONS = re.compile(r"(?i)\ufffd*Location\s?Ids?")
 _WITH_UNIT = re.compile(r"(.*?)\s*\[([^\[\]]*)\]")
@@ -50,7 +51,7 @@ def _width(record: Record) -> int:
 
 
 def _column(sheet: Sheet, locations: Record, parameters: Record, column: int) -> ValueColumn:
-    location, title = as_name(locations.text(column)), as_name(parameters.text(column))
+    location, title = as_it_reads(locations.text(column)), as_it_reads(parameters.text(column))
     variable, unit = found.groups() if (found := _WITH_UNIT.fullmatch(title)) else (title, "")
     for record, name, what in (
         (locations, location, "location"),

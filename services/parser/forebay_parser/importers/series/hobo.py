@@ -9,6 +9,7 @@ from typing import NamedTuple
 import polars as pl
 
 from forebay.findings import Findings
+from forebay.names import as_it_reads
 from forebay.sdk import (
     Batch,
     FileError,
@@ -24,7 +25,7 @@ from forebay.sdk import (
 from forebay.sdk.codes import MISSING_WORDS
 from forebay_parser.importers.series.downloads import Opening
 from forebay_parser.importers.series.hobo_rain import RainCounter
-from forebay_parser.importers.series.signed_table import HEADER_LINES, SignedTable, as_name
+from forebay_parser.importers.series.signed_table import HEADER_LINES, SignedTable
 from forebay_parser.importers.series.zones import unambiguous_zone
 
 _TIME_TITLE = re.compile(
@@ -138,7 +139,7 @@ def _location(sheet: Sheet, titles: Record) -> str | None:
             text = (sheet.separator or ",").join(record.cells).rstrip(",;\t")
             if match := re.search(pattern, text, re.I):
                 sheet.mark(record, 0, "location", match[1] if record is not titles else None)
-                return as_name(match[1])
+                return as_it_reads(match[1])
     return None
 
 
@@ -148,7 +149,7 @@ def _channel(title: str) -> _Channel:
         for key in ("LBL: ([^)]+)", r"SEN S/N: ([\w-]+)", r"LGR S/N: (\w+)")
         if (match := re.search(key, title))
     ]
-    title = _SERIALS.sub("", as_name(title.translate(_WIDE_BRACKETS)))
+    title = _SERIALS.sub("", as_it_reads(title.translate(_WIDE_BRACKETS)))
     match = _UNIT.fullmatch(title)
     name, unit = [part for part in match.groups() if part is not None] if match else (title, "")
     return _Channel(name.strip(), unit.strip() or None, [*labels, unit.strip()])

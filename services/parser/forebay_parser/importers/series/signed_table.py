@@ -2,23 +2,21 @@
 
 import contextlib
 import re
-import unicodedata
 from abc import abstractmethod
 from collections.abc import Iterator
 
 from forebay.errors import SetupError
 from forebay.sdk import (
-    WORKBOOK_SUFFIXES,
     Batch,
     ColumnImporter,
     FileError,
     InputFile,
     Sheet,
-    text_sheet,
     workbook_sheets,
 )
-from forebay.sdk.unwrapping import unwrapped
-from forebay.sdk.workbooks import chosen_sheet, is_workbook
+from forebay.sdk.sheet_choice import read_sheets
+from forebay.sdk.unwrapping import text_sheets, unwrapped
+from forebay.sdk.workbooks import is_saved_as_workbook
 from forebay_parser.importers.series.downloads import Opening, downloads
 
 HEADER_LINES = 20
@@ -41,30 +39,29 @@ class SignedTable(ColumnImporter):
         return is_signed and any(map(self.fit, self._sheets(file)))
 
     def read(self, file: InputFile) -> Iterator[Batch]:
-        sheets, count = list(self._sheets(file)), 0
+        sheets, count = self._sheets(file), 0
         if not sheets:
             raise FileError("The workbook is empty.", rule="empty")
         if is_saved_as_workbook(file):
-            sheet = chosen_sheet(file, list(filter(self.fit, sheets)) or sheets[:1], sheets)
+            fitting = list(filter(self.fit, sheets)) or sheets[:1]
         else:
-            sheet = max(sheets, key=self.fit)
-        for download in downloads(sheet, self.opening):
-            for batch in self.read_download(download):
-                count += batch.rows.height
-                yield batch
+            fitting, sheets = [max(sheets, key=self.fit)], []
+        for batch in read_sheets(file, fitting, sheets, self._read_sheet):
+            count += batch.rows.height
+            yield batch
         if not count:
             file.findings.warn("The file holds no readings.", rule="empty")
 
-    def _sheets(self, file: InputFile) -> Iterator[Sheet]:
+    def _read_sheet(self, sheet: Sheet) -> Iterator[Batch]:
+        for download in downloads(sheet, self.opening):
+            yield from self.read_download(download)
+
+    def _sheets(self, file: InputFile) -> list[Sheet]:
         """Those of a workbook, or the ways to split a text."""
         if is_saved_as_workbook(file):
-            yield from map(unwrapped, workbook_sheets(file))
-            return
+            return list(map(unwrapped, workbook_sheets(file)))
         start = "".join(file.head[:HEADER_LINES])
-        sheets = [text_sheet(file, each) for each in ",;\t" if each in start]
-        yield from sheets
-        if not any(map(self.fit, sheets)):
-            yield unwrapped(text_sheet(file, ";"))
+        return text_sheets(file, [each for each in ",;\t" if each in start] or [","])
 
 
 def first_lines(file: InputFile, count: int) -> list[str]:
@@ -74,12 +71,3 @@ def first_lines(file: InputFile, count: int) -> list[str]:
             heads = (sheet.head for sheet in workbook_sheets(file, count))
             return ["\t".join(record.cells) for head in heads for record in head]
     return file.head[:count]
-
-
-def as_name(text: str) -> str:
-    """With its accents and spaces in one spelling."""
-    return unicodedata.normalize("NFC", " ".join(text.split()))
-
-
-def is_saved_as_workbook(file: InputFile) -> bool:
-    return file.suffix in WORKBOOK_SUFFIXES and is_workbook(file)

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from forebay.names import as_it_reads
 from forebay.records import NAME
 from forebay.sdk import Batch, ColumnImporter, Field, FileError, InputFile, cell, fields
 from forebay_parser.importers.series.missing_values import or_missing
 from forebay_parser.importers.series.record_texts import RecordTimes, as_rows
-from forebay_parser.importers.series.signed_table import as_name
 from forebay_parser.importers.xml_stream import Place, XmlStream, root_element
 
 _CHANNEL_HEADER = re.compile(r"(ch\d+)_data_header")
@@ -88,7 +88,7 @@ class _Logs:
             elif in_log and len(path) == 2:
                 in_log, finished = False, len(values)
             elif len(path) == 2 and name in ("identification", "unit", "location"):
-                self.names[path[1], name] = as_name("".join(texts))
+                self.names[path[1], name] = as_it_reads("".join(texts))
 
         for _ in stream.blocks(start, end):
             if in_log and len(values) - finished > 100_000:

@@ -19,12 +19,25 @@ from forebay.sdk.codes import LIKELY_CODES, MISSING_WORDS
 from forebay.sdk.stray_rows import lines_between
 from forebay_parser.importers.series.table_counts import count_pattern
 from forebay_parser.importers.series.table_header import Header
+from forebay_parser.importers.series.table_keys import LikelyKeys, qualifiers, with_series_columns
 from forebay_parser.importers.series.table_layout import Layout, work_out_layout
 from forebay_parser.importers.series.table_search import TableSearch
+from forebay_parser.importers.series.table_times import words
 
 # That of a TOA5 table that has lost its first line or was saved as a workbook.
 _OVERFLOW_CODE = 7999
 _QUALITIES = ["good", "doubtful", "bad"]
+#: A track has a title of each kind. A station's table may give its position, and a wind speed.
+_TRACK_WORDS = (
+    {"lat", "latitude"},
+    {"lon", "lng", "long", "longitude"},
+    {"course", "crs", "cog", "heading", "hdg", "sog", "gnd", "gndspeed", "mmsi"},
+)
+_TRACK_QUESTION = (
+    "The table has positions and a course, but not the titles of any track format. Give 'Table' to"
+    " store its columns as readings of a location. If it is a track, mend its titles: the answer"
+    " 'Aircraft', 'E-Trac', 'Link-16', 'UKTrackExchange' or 'Forebay CSV' shows which it lacks."
+)
 
 
 class Table(ColumnImporter):
@@ -43,15 +56,21 @@ class Table(ColumnImporter):
             return True
 
     def read(self, file: InputFile) -> Iterator[Batch]:
-        header = (self._search or TableSearch(file)).chosen()
-        layout = work_out_layout(header)
-        series = [layout.shared.get(key) for key in ("location", "variable", "qualifiers")]
+        return (self._search or TableSearch(file)).read_chosen(self._read)
+
+    def _read(self, header: Header) -> Iterator[Batch]:
+        file = header.sheet.file
+        if _is_like_a_track(header) and not file.setting("format"):
+            file.findings.ask("format", _TRACK_QUESTION, self.name)
+            return
+        layout = with_series_columns(header, work_out_layout(header))
+        keys = LikelyKeys(header, layout)
         times = Timestamps(
             layout.body,
             layout.time,
             zone=layout.stated.get("timezone"),
             pattern=count_pattern(header, layout.time),
-            series=tuple(column for column in series if column is not None),
+            series=layout.series,
         )
         is_from_logger = any(row.text(layout.time[0]) == "TS" for row in header.subtitles)
         suspect = (*LIKELY_CODES, _OVERFLOW_CODE) if is_from_logger else LIKELY_CODES
@@ -60,9 +79,12 @@ class Table(ColumnImporter):
         _mark_header(header, layout)
         filled: set[int] = set()
         for rows in layout.body:
-            yield _with_quality(values.batch(rows, time=times.field(rows), **shared))
+            time = times.field(rows)
+            yield _with_quality(values.batch(rows, time=time, **shared))
+            keys.note(rows, time)
             filled |= _filled(rows, layout.unused.keys() - filled)
 
+        keys.ask()
         _warn_of_lines_passed_over(header)
         values.warn_of_passed_over({n: layout.unused[n] or f"column {n + 1}" for n in filled})
         if header.sample and not values.reading_count and not file.findings.error_count:
@@ -70,10 +92,17 @@ class Table(ColumnImporter):
             raise FileError(message, rule="empty", line=header.sample[0].line)
 
 
+def _is_like_a_track(header: Header) -> bool:
+    found = set(words(" ".join(header.titles.cells)))
+    return all(found & kind for kind in _TRACK_WORDS)
+
+
 def _shared_fields(layout: Layout) -> dict[str, Field]:
     shared = {key: fields.name(key, column).optional("") for key, column in layout.shared.items()}
     if "source_flag" in shared:
         shared["source_flag"] = fields.text("flag", layout.shared["source_flag"])
+    if layout.keys:
+        shared["qualifiers"] = qualifiers(layout)
     if "location" in layout.stated:
         shared.setdefault("location", fields.constant("location", layout.stated["location"]))
     return shared

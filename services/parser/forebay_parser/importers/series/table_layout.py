@@ -1,11 +1,11 @@
 """Works out what each column of a timestamped table means, from its header and preamble."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
+from forebay.names import as_it_reads
 from forebay.sdk import Body, FileError, Record, ValueColumn
 from forebay_parser.importers.series.table_header import Header
 from forebay_parser.importers.series.table_times import is_number, words
@@ -57,13 +57,21 @@ class Layout:
     unused: dict[int, str]
     #: What the preamble or the time's title says: `location`, `variable`, `unit`, `timezone`.
     stated: dict[str, str]
+    #: The titles of further columns that tell series apart.
+    keys: dict[int, str] = field(default_factory=dict)
+
+    @property
+    def series(self) -> tuple[int, ...]:
+        """All the columns that do."""
+        roles = ("location", "variable", "qualifiers")
+        return (*(self.shared[role] for role in roles if role in self.shared), *self.keys)
 
 
 def work_out_layout(header: Header) -> Layout:
     last = (header.subtitles or [header.titles])[-1]
     end = last.line + sum(text.count("\n") for text in last.cells)
     body = header.sheet.body(header.titles, header.sample[0].line if header.sample else end + 1)
-    titles = [_tidied(title) for title in header.titles.cells[: body.width]]
+    titles = [as_it_reads(title) for title in header.titles.cells[: body.width]]
     time = _time_columns(header, titles)
     body = replace(body, time_column=time[0])
     free = {column: title for column, title in enumerate(titles) if column not in time}
@@ -173,7 +181,7 @@ def _value_columns(header: Header, titles: dict[int, str]) -> list[ValueColumn]:
     columns = []
     for column, title in titles.items():
         name, unit = _name_and_unit(title)
-        below = re.sub(r"^[(\[](.*)[)\]]$", r"\1", _tidied(units.text(column))).strip()
+        below = re.sub(r"^[(\[](.*)[)\]]$", r"\1", as_it_reads(units.text(column))).strip()
         below = "" if below == "-" else below
         # Then the brackets tell columns apart, as in "Level (min)" and "Level (max)".
         if names[name] > 1 or (below and unit and below != unit):
@@ -203,7 +211,7 @@ def statements(preamble: list[Record]) -> Iterator[tuple[str, str, str]]:
     for record in preamble:
         pair = [text for text in record.cells if text]
         pair = re.split("[=:\t]", pair[0], maxsplit=1) if len(pair) == 1 else pair
-        if len(pair) == 2 and (role := keys.get(_key(pair[0]))) and (text := _tidied(pair[1])):
+        if len(pair) == 2 and (role := keys.get(_key(pair[0]))) and (text := as_it_reads(pair[1])):
             yield role, pair[0], text
 
 
@@ -230,7 +238,3 @@ def _name_and_unit(title: str) -> tuple[str, str]:
 
 def _key(title: str) -> str:
     return " ".join(word for word in words(_name_and_unit(title)[0]) if word != "#") or title
-
-
-def _tidied(text: str) -> str:
-    return unicodedata.normalize("NFC", " ".join(text.split()))

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import dropwhile, takewhile
 
 from forebay.meaning import Meaning
+from forebay.names import as_it_reads
 from forebay.sdk import (
     Batch,
     FileError,
@@ -18,7 +19,7 @@ from forebay.sdk import (
 )
 from forebay.sdk.codes import LIKELY_CODES
 from forebay_parser.importers.series.downloads import Opening
-from forebay_parser.importers.series.signed_table import HEADER_LINES, SignedTable, as_name
+from forebay_parser.importers.series.signed_table import HEADER_LINES, SignedTable
 
 _MISSING = (
     *("NAN", "INF", "+INF", "-INF"),
@@ -55,12 +56,12 @@ class Toa5(SignedTable):
         time = titles.index("TIMESTAMP")
         body = replace(sheet.body(names, processing.line + 1), time_column=time)
         columns, passed_over = [], {}
-        for column, name in enumerate(map(as_name, names.cells[: body.width])):
+        for column, name in enumerate(map(as_it_reads, names.cells[: body.width])):
             if processing.text(column).lower() in _TIME_OF_EXTREME or not name:
                 passed_over[column] = name or f"column {column + 1}"
             elif titles[column] not in ("TIMESTAMP", "RECORD"):
                 meaning = _MEANINGS.get(processing.text(column).lower())
-                unit = as_name(units.text(column)) or None
+                unit = as_it_reads(units.text(column)) or None
                 columns.append(ValueColumn(column, name, name, unit, meaning=meaning))
                 sheet.mark(processing, column, "meaning", meaning)
                 sheet.mark(names, column, "variable", name)
@@ -73,7 +74,7 @@ class Toa5(SignedTable):
             body, columns, missing=_MISSING, suspect=LIKELY_CODES, decimal=decimal
         )
         times = Timestamps(body, (time,))
-        location = fields.constant("location", as_name(station.text(1)) or None)
+        location = fields.constant("location", as_it_reads(station.text(1)) or None)
         for rows in body:
             yield values.batch(rows, time=times.field(rows), location=location)
         values.warn_of_passed_over(passed_over)

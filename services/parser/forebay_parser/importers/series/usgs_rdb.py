@@ -21,10 +21,11 @@ from forebay.sdk import (
     text_sheet,
     workbook_sheets,
 )
-from forebay.sdk.workbooks import chosen_sheet
+from forebay.sdk.sheet_choice import read_sheets
+from forebay.sdk.workbooks import is_saved_as_workbook
 from forebay_parser.importers.series.blocks import BlockFile, Part, Stamp
 from forebay_parser.importers.series.missing_values import or_missing
-from forebay_parser.importers.series.signed_table import first_lines, is_saved_as_workbook
+from forebay_parser.importers.series.signed_table import first_lines
 from forebay_parser.importers.series.usgs_rdb_header import (
     HEADER_LINES,
     TITLES,
@@ -61,7 +62,13 @@ class UsgsRdb(ColumnImporter):
 
     def read(self, file: InputFile) -> Iterator[Batch]:
         self._file, self._separator = file, _separator(file) or "\t"
-        sheet, header = _sheet(file, self._separator), partial(SiteHeader, self._separator)
+        if is_saved_as_workbook(file) and (sheets := workbook_sheets(file, _SEARCHED_ROWS)):
+            fitting = [one for one in sheets if any("site_no" in row.cells for row in one.head)]
+            return read_sheets(file, fitting or sheets, sheets, self._read_sheet)
+        return self._read_sheet(text_sheet(file, self._separator))
+
+    def _read_sheet(self, sheet: Sheet) -> Iterator[Batch]:
+        file, header = self._file, partial(SiteHeader, self._separator)
         self._sites = BlockFile(sheet, HEADER_LINES, r'^"?USGS"?[\t,;]', header)
         self._words: Counter[str] = Counter()
         self._unread: set[str] = set()
@@ -154,13 +161,6 @@ def _separator(file: InputFile) -> str | None:
         if (match := re.match(r'(?i)[\s,;"]*[0-9]+[sdn][ "]*([\t,;])', widths)) is not None:
             return match[1] if re.match(TITLES, titles[:10_000]) else None
     return "\t" if any(map(_SITE_LIST.match, head[:100])) and filled[-1][0] == "#" else None
-
-
-def _sheet(file: InputFile, separator: str) -> Sheet:
-    if not (is_saved_as_workbook(file) and (sheets := workbook_sheets(file, _SEARCHED_ROWS))):
-        return text_sheet(file, separator)
-    fitting = [each for each in sheets if any("site_no" in row.cells for row in each.head)]
-    return chosen_sheet(file, fitting or sheets, sheets)
 
 
 def _is_filled(rows: Rows, column: int) -> pl.Series:

@@ -10,7 +10,7 @@ from forebay.units import FOOT_M, KNOT_M_S
 from forebay_parser.importers.tracks.export_table import ExportTable, Signature, with_seconds
 from forebay_parser.importers.tracks.utc_stamps import utc_stamps
 
-_SIGNATURE = Signature(r"Date ?\(Uk\)", (r"Date ?\(Uk\)", r"Lat ?\(DegN\)"))
+_SIGNATURE = Signature(r"Date ?\(Uk\)", (r"Lat ?\(DegN\)", r"Date ?\(Uk\)|GndSpeed"))
 _POSITION = ("Lat(DegN)", "Long(DegE)")
 _COLUMNS = ("Date(Uk)", "Time(Z)", *_POSITION, "Altitude(ft)", "GndSpeed(kts)", "Course(deg)")
 

@@ -48,7 +48,7 @@ class Eag(ColumnImporter):
         weeks = Rollover(7 * 24 * HOUR_US)
         callsigns = _Callsigns(file, callsign)
         ignored: Counter[str] = Counter()
-        for lines in file.lines(memory=r"^\s*A\s"):
+        for lines in file.lines():
             rows = split_words(lines, file.findings)
             first, count = rows.text(0), pl.col("cells").list.len()
             is_debris, is_header = first.str.starts_with("#VALUE"), first == "A"

@@ -13,7 +13,7 @@ from forebay.sdk import Field, FileError, InputFile, Record, Rows, cell, fields,
 from forebay.sdk.sheets import Body
 from forebay_parser.importers.tracks.joined_lines import report_joined
 
-SEPARATORS = ",;\t|"
+_SEPARATORS = ",;\t|"
 _LINES_SEARCHED = 20
 # Exports begin with stray bytes, and spreadsheets add quotes.
 _BEFORE_A_TITLE = r"[^!#-~]*"
@@ -24,6 +24,7 @@ _SHORT_TITLES = {
 }
 _MAX_UNTITLED_FIELDS = 8
 _SECOND_LOG = "Another log starts here. Give it a file of its own, since its name must date it."
+_OTHER_TITLES = "The header comes again with other columns. Give each export a file of its own."
 
 
 class Signature(NamedTuple):
@@ -52,9 +53,11 @@ class ExportTable:
     """The rows below a line of titles. Columns are asked for by their usual titles."""
 
     def __init__(self, file: InputFile, header_line: int | None) -> None:
-        if header_line is None:
+        # Where the setting names the format, `find` can then say which titles are lacking.
+        parted = (line for line, text in first_lines(file) if len(split_titles(text)) > 3)
+        if (header_line := header_line or next(parted, None)) is None:
             raise FileError("The file does not start with this format's header.", rule="header")
-        self.separator = max(SEPARATORS, key=file.head[header_line - 1].count)
+        self.separator = max(_SEPARATORS, key=file.head[header_line - 1].count)
         self._sheet = text_sheet(file, self.separator)
         records = (record for record in self._sheet.head if record.line >= header_line)
         self.header = next(records, Record(header_line, []))
@@ -117,8 +120,11 @@ class _Ragged(Body):
         for rows in self.sheet.split(self.first_line, findings):
             if header.text(1):
                 is_header = rows.text(1).eq_missing(header.text(1))
-                if not self.header_repeats:
-                    findings.errors(rows.where(is_header).frame, pl.lit(_SECOND_LOG), rule="header")
+                for line, cells in rows.where(is_header).frame.iter_rows():
+                    if not self.header_repeats:
+                        findings.error(_SECOND_LOG, rule="header", line=line)
+                    elif self._titles(cells) != self._titles(header.cells):
+                        findings.error(_OTHER_TITLES, rule="header", line=line)
                 rows = rows.where(~is_header)
             if (rows.frame["cells"].list.len() > most).any():
                 is_joined = pl.col("cells").list.slice(most).list.join("").str.contains(r"\S")
@@ -127,11 +133,19 @@ class _Ragged(Body):
             if fitting := rows.at_least(self.width, "a state"):
                 yield fitting
 
+    def _titles(self, cells: list[str]) -> list[str]:
+        return list(map(plain_title, cells[1 : self.width]))
+
 
 def first_lines(file: InputFile) -> Iterator[tuple[int, str]]:
     """Those that may be the header, with their numbers."""
     numbered = ((line, text) for line, text in enumerate(file.head, 1) if text.strip())
     return islice(numbered, _LINES_SEARCHED)
+
+
+def split_titles(line: str) -> list[str]:
+    """At any separator, for a look at a line that may be the header."""
+    return re.split(f"[{_SEPARATORS}]", line)
 
 
 def plain_title(title: str) -> str:

@@ -12,6 +12,7 @@ from forebay_parser.importers.tracks.html_tokens import HtmlTokens
 from forebay_parser.importers.tracks.jchat_html import MessageFinder
 from forebay_parser.importers.tracks.literals import is_printable, literal
 from forebay_parser.importers.tracks.passed_over import warn_of_passed_over
+from forebay_parser.importers.tracks.rollover import is_sorted
 
 _START = re.compile(r"\W*(?:!doctype[^>]*>\s*<)?html\b.*<style.*msgcontent", re.I | re.S)
 _STAMP = r"^\[(?:0[1-9]|[12][0-9]|3[01])(?:[01][0-9]|2[0-3])(?:[0-5][0-9]){2}[A-IK-Z]\]$"
@@ -22,6 +23,7 @@ _HOURS_EAST = {
 }
 _FIRST_YEAR = 1990
 _OUT_OF_ORDER = timedelta(hours=1)
+_HALF_MONTH_DAYS, _WHOLE_MONTH_DAYS = 15, 26
 _PIECE_OF = {"time": "time", "platform": "sender", "text": "content"}
 
 
@@ -47,7 +49,8 @@ class _Log:
         self._findings = file.findings
         #: Counted from January of the year 0.
         self._months: int | None = None
-        self._day, self._since = 0, timedelta()
+        self._day: int | None = None
+        self._since, self._has_turned = timedelta(), False
 
     def comments(self, messages: pl.DataFrame, tokens: HtmlTokens) -> pl.DataFrame:
         sender = pl.col("sender").str.normalize("NFC").str.strip_chars().str.head(4)
@@ -87,14 +90,8 @@ class _Log:
 
         hours = digits(3) - pl.col("sound").str.slice(9, 1).replace_strict(_HOURS_EAST)
         since = pl.duration(days=day - 1, hours=hours, minutes=digits(5), seconds=digits(7))
-        # Around midnight, senders' clocks and zones differ in the day.
-        is_next_month = (day < day.forward_fill().shift().fill_null(self._day)) & (
-            since + _OUT_OF_ORDER < since.forward_fill().shift().fill_null(self._since)
-        )
-        stamps = stamps.with_columns(
-            months=is_next_month.cum_sum().cast(pl.Int64) + (self._months or self._first_month()),
-            since=since,
-        )
+        stamps, start = stamps.with_columns(since=since), self._months or self._first_month()
+        stamps = stamps.with_columns(months=self._turns(stamps).cum_sum() + start)
         self._months, self._day = stamps["months"].drop_nulls()[-1], days[-1]
         self._since = stamps["since"].drop_nulls()[-1]
         year, month = months // 12, months % 12 + 1
@@ -102,12 +99,30 @@ class _Log:
         exists = (day <= first.dt.days_in_month()) & (year <= MAXYEAR)
         stamps = stamps.with_columns(time=pl.when(exists).then(first.cast(TIME) + since))
         # A month that only stands in for the answer proves nothing against the file.
-        if not self._findings.questions.keys() & {"year", "month"}:
+        if not self._findings.questions.keys() & {"year", "month", "row_order"}:
             lack = pl.format(
                 "is on day {}, which {}-{} does not have", day, year, month.cast(str).str.zfill(2)
             )
             self._report_time(stamps.filter(day.is_not_null(), pl.col("time").is_null()), lack)
         return stamps["time"]
+
+    def _turns(self, stamps: pl.DataFrame) -> pl.Series:
+        """By how many months each message follows the one before."""
+        day, since = pl.col("day"), pl.col("since")
+        step = day - day.forward_fill().shift().fill_null(pl.lit(self._day, pl.Int64))
+        # Around midnight, senders' clocks and zones differ in the day.
+        is_earlier = since + _OUT_OF_ORDER < since.forward_fill().shift().fill_null(self._since)
+        turns = ((step < 0) & is_earlier).fill_null(False)
+        # Logs that were pasted together may overlap, also back into the month before.
+        has_turned = (turns.cum_sum() > 0) | self._has_turned
+        longest = pl.when(has_turned).then(_HALF_MONTH_DAYS).otherwise(_WHOLE_MONTH_DAYS)
+        doubted = ((turns & (step > -_HALF_MONTH_DAYS)) | (step > longest)).fill_null(False)
+        steps = stamps.select("line", turns=turns.cast(pl.Int64), doubted=doubted)
+        self._has_turned |= bool(steps["turns"].sum())
+        lines = steps["line"].filter(steps["doubted"])
+        if lines.len() and not is_sorted(self._file, lines[0], "month", "unsorted"):
+            return steps["turns"] - steps["doubted"].cast(pl.Int64)
+        return steps["turns"]
 
     def _first_month(self) -> int:
         today = datetime.now(UTC)

@@ -11,7 +11,7 @@ from forebay.records import TIME
 from forebay.sdk import Batch, ColumnImporter, Field, FileError, InputFile, Rows, fields
 from forebay.units import FOOT_M
 from forebay_parser.importers.tracks.export_table import ExportTable, Signature
-from forebay_parser.importers.tracks.rollover import HOUR_US, Rollover
+from forebay_parser.importers.tracks.rollover import HOUR_US, Rollover, is_sorted
 
 _VERSION_2 = "Xmt/Rcv"
 _FIRST_TITLE = f"PPLI|{_VERSION_2}"
@@ -20,6 +20,7 @@ _COLUMNS_1 = ("TOD", "STN", "Lat", "Long", "Alt", "Hdg", "Speed")
 _COLUMNS_2 = ("SlotTime", "STN", "Lat", "Long", "Alt", "Crs", "Spd")
 _NAME_TIME = re.compile(r"\d\d-\d\d-\d{4}T\d\d-\d\d-\d\d", re.ASCII | re.IGNORECASE)
 _CLOCK = r"^(?:[0-9]{1,2}:[0-5][0-9]|[0-5]?[0-9]):[0-5][0-9](?:[.,][0-9]+)?$"
+_MINUTE_US = HOUR_US // 60
 
 
 class Link16(ColumnImporter):
@@ -53,12 +54,14 @@ class _Clock:
     """Completes times with the file name's date, and with an hour where they have none."""
 
     def __init__(self, file: InputFile) -> None:
-        self._inputs = file.inputs
+        self._file, self._inputs = file, file.inputs
         self._start = start = _time_in_name(file.name)
         self._inputs["name_date"] = start.date().isoformat()
         self._midnight = pl.lit(start.replace(hour=0, minute=0, second=0), TIME)
         self._hour = start.hour
         self._previous_us = (start.minute * 60 + start.second) * 1_000_000
+        #: The step to the last row. None before the first.
+        self._step_us: int | None = None
         self._days = Rollover(24 * HOUR_US, start.hour * HOUR_US + self._previous_us)
         if start.hour == 23:
             self._inputs["name_time"] = start.time().isoformat()
@@ -80,16 +83,26 @@ class _Clock:
         )
         counted = (clocks["lacks_hour"] & us.is_not_null()).arg_true()
         if counted.len():
-            elapsed = elapsed.scatter(counted, self._with_hours(us.gather(counted)))
+            lines = rows.frame["line"].gather(counted)
+            elapsed = elapsed.scatter(counted, self._with_hours(us.gather(counted), lines))
         time = self._midnight + pl.lit(elapsed.cast(pl.Duration("us")))
         problem = "is not a time of the form HH:MM:SS.f or MM:SS.f"
         return Field("time", (column,), time, "time", problem)
 
-    def _with_hours(self, within_hour: pl.Series) -> pl.Series:
+    def _with_hours(self, within_hour: pl.Series, lines: pl.Series) -> pl.Series:
         self._inputs["name_time"] = self._start.time().isoformat()
-        went_back = within_hour < within_hour.shift(1, fill_value=self._previous_us)
-        hours = went_back.cum_sum().cast(pl.Int64) + self._hour
-        self._hour, self._previous_us = hours[-1], within_hour[-1]
+        steps = within_hour - within_hour.shift(1, fill_value=self._previous_us)
+        before = steps.shift(1, fill_value=self._step_us)
+        # In a sorted log each of these would mean a long silence.
+        is_busy = before.is_between(0, _MINUTE_US).fill_null(False)
+        is_late = (steps < 0) & ((steps > -3 * _MINUTE_US) | (is_busy & (steps > -HOUR_US // 2)))
+        is_of_last_hour = (steps > 57 * _MINUTE_US) & before.is_not_null()
+        turns = (steps < 0).cast(pl.Int64)
+        doubted = lines.filter(is_late | is_of_last_hour)
+        if doubted.len() and not is_sorted(self._file, doubted[0], "hour", "unsorted"):
+            turns -= (is_late | is_of_last_hour).cast(pl.Int64)
+        hours = turns.cum_sum() + self._hour
+        self._hour, self._previous_us, self._step_us = hours[-1], within_hour[-1], steps[-1]
         return hours * HOUR_US + within_hour
 
 

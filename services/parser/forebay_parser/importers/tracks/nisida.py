@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from forebay.findings import Findings
 from forebay.jobs import Kind
 from forebay.records import COLUMNS, TIME
 from forebay.sdk import Batch, ColumnImporter, FileError, InputFile
@@ -14,6 +13,7 @@ from forebay_parser.importers.tracks.joined_lines import report_joined
 from forebay_parser.importers.tracks.nisida_fields import Records, cell, given, printable, split
 from forebay_parser.importers.tracks.nisida_rows import KINDS, STATE, UNKNOWN, Reading
 from forebay_parser.importers.tracks.passed_over import warn_of_passed_over
+from forebay_parser.importers.tracks.rollover import is_sorted
 
 _UNIT = "(?i)^[\\s\ufffd]*UNIT\\s*/"
 _LATE_UNIT = "/.*UNIT/[^/]+/[A-Z]{3}[0-9]{2}/"
@@ -23,6 +23,8 @@ _TIMED = (
     rf"|^[^/0-9]*[0-9][^/]*/\s*(?:{'|'.join(KINDS)}|[0-9]{{4}}\.[0-9]+[NS])\s*/"
 )
 _SECTION = r"(?i)^\s*$|^[/ \t]*(?:POS|TACT)[/ \t]*$"
+_HALF_MONTH_DAYS = 15
+_NO_MONTH = "The record could be of either of two months. Put a UNIT line above it."
 _LINE, _TEXT, _CODE, _IS_UNIT = pl.col("line"), pl.col("text"), pl.col("code"), pl.col("is_unit")
 
 
@@ -37,8 +39,10 @@ class Nisida(ColumnImporter):
         return is_likely or (bool(re.match(_UNIT, first)) and first.count("/") >= 3)
 
     def read(self, file: InputFile) -> Iterator[Batch]:
-        report = _Report(file.findings)
-        for lines in file.lines(memory=r"(?i)^\W*UNIT\s*/"):
+        report = _Report(file)
+        # Once the answer lets months turn, a record depends on all those before it.
+        memory = None if file.setting("row_order") else r"(?i)^\W*UNIT\s*/"
+        for lines in file.lines(memory=memory):
             yield from report.read(lines)
         yield from report.finish()
         warn_of_passed_over(file.findings, "Lines that are no records", report.ignored)
@@ -47,9 +51,9 @@ class Nisida(ColumnImporter):
 class _Report:
     """A record is read only when the next begins, since further lines may continue it."""
 
-    def __init__(self, findings: Findings) -> None:
+    def __init__(self, file: InputFile) -> None:
         self.ignored: Counter[str] = Counter()
-        self._findings = findings
+        self._file, self._findings = file, file.findings
         #: The last record or UNIT line, and the continuations of that record.
         self._last = _heads(pl.DataFrame(schema={"line": pl.Int32, "text": pl.String}))
         self._continuations: list[pl.DataFrame] = []
@@ -59,7 +63,8 @@ class _Report:
         is_head = lines["text"].str.contains(f"{_TIMED}|{_UNIT}")
         heads = pl.concat([self._last, _heads(lines.filter(is_head))])
         of_unit = pl.when(_IS_UNIT).then(pl.int_range(pl.len())).forward_fill().fill_null(0)
-        heads = heads.with_columns(pl.col("platform", "month").gather(of_unit))
+        heads = heads.with_columns(pl.col("platform", "month", "has_turned").gather(of_unit))
+        heads = self._with_months_turned(heads)
         others = lines.filter(~is_head)
         # Reading stops at a faulty UNIT line, or when a record that has none is complete.
         is_lost = pl.col("platform").is_null() | pl.col("month").is_null()
@@ -76,6 +81,21 @@ class _Report:
 
     def finish(self) -> list[Batch]:
         return self._batches(self._last) if self._last.height else []
+
+    def _with_months_turned(self, heads: pl.DataFrame) -> pl.DataFrame:
+        """The format wants a UNIT line for each month, which a report may well lack."""
+        day = pl.when(~_IS_UNIT).then(cell(0).str.head(2).cast(pl.Int64, strict=False))
+        turns = (day.diff() < -_HALF_MONTH_DAYS).fill_null(False)
+        lines = heads.filter(turns)["line"]
+        if lines.len() and is_sorted(self._file, lines[0], "month", "sorted"):
+            count = turns.cum_sum().over(_IS_UNIT.cum_sum())
+            month = pl.col("month").dt.offset_by(pl.format("{}mo", count))
+            heads = heads.with_columns(month, has_turned=pl.col("has_turned") | (count > 0))
+        # A later section may well start again in the month before.
+        leaps = heads.filter("has_turned", day.diff() > _HALF_MONTH_DAYS)
+        if "row_order" not in self._findings.questions:
+            self._findings.errors(leaps, pl.lit(_NO_MONTH), rule="time", field="time")
+        return heads
 
     def _continuing(self, lines: pl.DataFrame, heads: pl.DataFrame) -> pl.DataFrame:
         """The lines that continue a record. The others are counted or reported."""
@@ -127,7 +147,7 @@ class _Report:
 def _heads(lines: pl.DataFrame) -> pl.DataFrame:
     """Records and UNIT lines in fields. The latter have a `platform` and `month`, if sound."""
     heads = split(lines).with_columns(
-        is_unit=_TEXT.str.contains(_UNIT), code=cell(1).str.to_uppercase()
+        is_unit=_TEXT.str.contains(_UNIT), code=cell(1).str.to_uppercase(), has_turned=False
     )
     units = heads.filter(_IS_UNIT, pl.col("width") >= 4).select(
         "line", platform=printable(given(1)), month=_first_day(given(2))

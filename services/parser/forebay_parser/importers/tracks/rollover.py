@@ -1,9 +1,21 @@
-"""Counts on where a log's clock starts again from zero, at the end of a day or a week."""
+"""Counts on where a log's clock starts again from zero, as at the end of a day or a week."""
 
 import polars as pl
 
+from forebay.sdk import InputFile
+
 HOUR_US = 3_600_000_000
 _LATE_US = 60_000_000
+
+
+def is_sorted(file: InputFile, line: int, period: str, likely: str) -> bool:
+    """Asked where a stamp that does not name its `period` could lie in either of two."""
+    question = (
+        f"The time of line {line} does not say its {period}, and the row may be out of order. Give"
+        f" 'sorted' if the rows run forward in time, so that a step back starts the next {period},"
+        " or 'unsorted' if not."
+    )
+    return file.require("row_order", question, likely) == "sorted"
 
 
 class Rollover:

@@ -40,8 +40,11 @@ layouts:
       - {value: RTH_01, unit: mm, nature: total, stamp: end, interval: 1}
       - {value: RWH_01, unit: mm, nature: total, stamp: end, interval: 1}
       - {value: "*"}
-  - description: Hourly
+  - description: Hourly. Each station left MEZ on its own date, which Metadaten_Parameter gives.
     date: "%Y%m%d%H"
+    timezone:
+      - {zone: "+01:00", until: "2003-01-01T00:00", varies: true}
+      - UTC
     classifications:
       - {value: TT_TU, unit: degC}
       - {value: RF_TU, unit: "%"}

@@ -359,3 +359,11 @@ def test_a_table_of_locations_is_read_as_a_spreadsheet_saves_it(fews):
     table = "sep=;\nOur gauges;;;\nID;Zero;Code;Top\nMu\u0308hle;20,5;1,2;3,5\n"
     mill = fews({"Maps/gauges.csv": table}).locations["Mühle"]
     assert (mill.gauge_zero, mill.attributes) == (20.5, {"CODE": "1,2", "TOP": "3.5"})
+
+
+def test_a_sum_or_a_fence_in_a_table_of_locations_is_no_location(fews):
+    table = "ID,Zero,Code,Top\nweir,1,a,2\n"
+    plain = fews({"Maps/gauges.csv": table})
+    pasted = fews({"Maps/gauges.csv": f"```csv\n{table}Total,1,,2\n```\n"})
+    assert pasted.locations == plain.locations
+    assert "'Total' of Gauges" in " ".join(pasted.notices)

@@ -151,9 +151,11 @@ async def test_platforms_load_from_csv_whole_and_again_without_doubling(forebay)
         ("name,trigraph\nGull,GULL\n", "Line 2: trigraph"),
         ("name,flag\nGull,UK\n", "Line 1"),
         ("name\nGull,UK\n", "Line 2"),
+        ("name,identifier\nGull,\nTotal,1\n", "Line 3: 'Total' looks like a sum"),
     ]:
         with pytest.raises(UsageError, match=words):
             await change(forebay, load_platforms, wrong.encode())
+    await change(forebay, load_platforms, b"```csv\nname,nationality\nTern,FR\n```\n")
     assert len(await platforms(forebay)) == 2
 
 

@@ -15,6 +15,7 @@ from forebay.platforms.lookup import platforms_where
 from forebay.platforms.model import Platform, PlatformEdit
 from forebay.settings_file import validated
 from forebay.store.database import Transaction
+from forebay.stray_labels import is_fence, is_total
 
 _COLUMNS = list(PlatformEdit.model_fields)
 _HEADER = re.compile(r'(?i)(^|[,;\t])[ "]*name[ "]*([,;\t]|\s*$)')
@@ -65,7 +66,7 @@ def _rows(text: str) -> Iterator[tuple[int, PlatformEdit]]:
                 hint = did_you_mean(title, _COLUMNS)
                 raise UsageError(f"Line {start + 1}: unknown or repeated column {title!r}. {hint}")
         for cells in reader:
-            if any(cells := [cell.strip() for cell in cells]):
+            if any(cells := [cell.strip() for cell in cells]) and not is_fence(cells[0]):
                 yield start + reader.line_num, _edit(titles, cells, start + reader.line_num)
     except csv.Error as problem:
         raise UsageError(f"Line {start + reader.line_num}: {problem}.") from None
@@ -77,6 +78,11 @@ def _edit(titles: list[str], cells: list[str], line: int) -> PlatformEdit:
     }
     if "" in given:
         raise UsageError(f"Line {line}: {given['']!r} stands under no title.")
+    if is_total(name := str(given.get("name", ""))):
+        raise UsageError(
+            f"Line {line}: {name!r} looks like a sum. Take the line out and, if it is a platform,"
+            " add it by itself."
+        )
     if isinstance(synonyms := given.get("synonyms"), str):
         given["synonyms"] = [name for name in re.split("[;,|]", synonyms) if name.strip()]
     return validated(PlatformEdit, given, f"Line {line}")

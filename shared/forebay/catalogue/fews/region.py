@@ -9,6 +9,7 @@ from forebay.catalogue.fews.elements import Element
 from forebay.catalogue.loading import overlaid
 from forebay.catalogue.model import Catalogue, Location, Variable
 from forebay.names import as_it_reads
+from forebay.stray_labels import is_fence, is_total
 
 _ATTRIBUTE = re.compile(r"@([^@]+)@")
 _COLUMN = re.compile(r"%([^%]+)%")
@@ -150,8 +151,12 @@ class Region:
                 raise table.mistake(f"{file} has no column {column!r}.")
         numbers = [each.get("number") or "" for each in table.all("attribute")]
         numeric = {column.lower() for column in _COLUMN.findall(" ".join([z, *numbers]))}
-        for row in rows:
+        for row in (row for row in rows if row and not is_fence(row[0])):
             cells = dict(zip(titles, row, strict=False))
+            in_id = (cells.get(column.lower(), "") for column in _COLUMN.findall(name))
+            if total := next(filter(is_total, in_id), None):
+                table.notice(f"the row {total!r} of {file} looks like a sum, so it is no location.")
+                continue
             if delimiter == ";":  # As spreadsheets save where the decimal mark is a comma.
                 cells |= {key: cells[key].replace(",", ".") for key in numeric & cells.keys()}
             if location := _from_cells(name, cells):

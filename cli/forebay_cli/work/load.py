@@ -29,6 +29,7 @@ from forebay_cli.work.embedded import embedded
 from forebay_cli.work.ingest import receive_files
 from forebay_cli.work.table_files import Listing, table_files, told_apart
 from forebay_watcher.scan import Found
+from forebay_watcher.take import in_groups
 
 
 @dataclass(frozen=True)
@@ -146,23 +147,32 @@ class _Load:
             self.follower.note(f"Forebay has made no {self._table or 'table'} in {schema}.")
 
     async def _receive(self, files: list[Found]) -> None:
-        for found in told_apart(files) if self._table else files:
-            name = printable(found.relative)
-            settings = self.given | self.registry.settings_for(name, self._table)
-            arrival = Arrival(name, found.origin, None, settings, self.config.dryrun)
-            if not await through_outages(partial(self._is_repeat, found, arrival)):
-                await receive_files(self.runtime, self.follower, [(found, arrival)])
+        for group in in_groups(told_apart(files) if self._table else files, lambda found: found):
+            new: list[tuple[Found, Arrival]] = []
+            for found in group:
+                name = printable(found.relative)
+                settings = self.given | self.registry.settings_for(name, self._table)
+                arrival = Arrival(name, found.origin, None, settings, self.config.dryrun)
+                if earlier := await through_outages(partial(self._earlier_load, found, arrival)):
+                    # First, so that jobs keep the order of their files.
+                    await receive_files(self.runtime, self.follower, new)
+                    new = []
+                    await through_outages(partial(self._repeat, arrival, earlier))
+                else:
+                    new.append((found, arrival))
+            await receive_files(self.runtime, self.follower, new)
 
-    async def _is_repeat(self, found: Found, arrival: Arrival) -> bool:
+    async def _earlier_load(self, found: Found, arrival: Arrival) -> list[str]:
         if "reset" in self.given or found.companions or not stat.S_ISREG(found.status.st_mode):
-            return False
-        earlier = await earlier_load(self.runtime, arrival, found.path, found.status.st_size)
-        if earlier and self.config.incremental:
+            return []
+        return await earlier_load(self.runtime, arrival, found.path, found.status.st_size)
+
+    async def _repeat(self, arrival: Arrival, earlier: list[str]) -> None:
+        if self.config.incremental:
             self.follower.note(f"skipped    {arrival.file}: already loaded by job {earlier[0]}")
-        elif earlier:
+        else:
             self.follower.add(await receive_duplicate(self.runtime, arrival, earlier[0]))
         self._earlier += earlier
-        return bool(earlier)
 
     async def _log_rows(self) -> None:
         while self.config.log:

@@ -25,7 +25,7 @@ from forebay.ledger.orphans import keep, remove_spare, take_over
 from forebay.ledger.queries import find_entry
 from forebay.ledger.seen import note_seen
 from forebay.runtime import Runtime, log
-from forebay.tables.moves import moved_from
+from forebay.tables.moves import with_moves
 
 
 @dataclass
@@ -53,7 +53,7 @@ async def receive_all(
     await keep(runtime, *(taken for _, taken in files if isinstance(taken, Snapshot)))
     versions = await _previous_versions(runtime, [one.origin for one, _ in files if one.origin])
     entries, new = [], []
-    for arrival, taken in files:
+    for arrival, taken in await with_moves(runtime, files):
         previous = versions.get(arrival.origin)
         if previous and isinstance(taken, Snapshot):
             if previous.id == taken.name or await _completes(runtime, arrival, taken, previous):
@@ -61,8 +61,7 @@ async def receive_all(
                 continue
             if await _stays_undone(runtime, arrival, taken, previous):
                 continue
-        told = await _with_move(runtime, arrival, taken)
-        new.append(await _new_job(runtime, told, taken, previous))
+        new.append(await _new_job(runtime, arrival, taken, previous))
     return entries + (await _record(runtime, new) if new else [])
 
 
@@ -121,14 +120,6 @@ async def _with_registry(runtime: Runtime, arrival: Arrival, taken: Snapshot | R
             runtime.blobs.discard(taken)
         raise
     return replace(arrival, settings=edits | arrival.settings)
-
-
-async def _with_move(runtime: Runtime, arrival: Arrival, taken: Snapshot | Refusal) -> Arrival:
-    gathers = "table" in arrival.settings or (arrival.folder and "table" in arrival.folder.settings)
-    if not gathers or isinstance(taken, Refusal):
-        return arrival
-    move = await moved_from(runtime, arrival.origin, arrival.folder, taken)
-    return replace(arrival, settings=arrival.settings | move)
 
 
 async def _completes(runtime: Runtime, arrival: Arrival, snapshot: Snapshot, held: Entry) -> bool:

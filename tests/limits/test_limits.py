@@ -5,6 +5,8 @@ import contextlib
 import io
 
 import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from forebay.sdk.input_file import MAX_LINE_CHARACTERS
@@ -83,6 +85,18 @@ async def test_a_plug_in_that_runs_away_with_memory_costs_only_its_job(tmp_path,
         "The plug-in greedy.py took over 314,572,800 bytes of memory."
         " The limit is max_worker_bytes."
     )
+
+
+@pytest.mark.usefixtures("own_workers")
+async def test_a_table_that_outgrows_its_worker_twice_is_rejected(tmp_path):
+    # Its one column is stored once, and takes a gigabyte when read.
+    cells = pa.DictionaryArray.from_arrays(pa.array([0] * 1000), ["x" * MILLION])
+    pq.write_table(pa.table({"v": cells}), swelling := io.BytesIO(), store_schema=False)
+    async with embedded(tmp_path, max_worker_bytes=300 << 20) as forebay:
+        job = await forebay.ingest("a.parquet", swelling.getvalue(), **TABLE)
+        good = await forebay.ingest("b.csv", "v\n1\n", **TABLE)
+    assert (job.status, good.status) == ("rejected", "committed")
+    assert job.errors[0].message.endswith("The limit is max_worker_bytes.")
 
 
 async def test_downloads_are_whole_through_few_and_small_files(tmp_path, monkeypatch):

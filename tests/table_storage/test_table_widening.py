@@ -1,7 +1,12 @@
+import asyncio
 import random
 from decimal import Decimal
 
 import pytest
+
+from forebay.tables.dropping import drop_domain
+from forebay_writer import reporter
+from tests.harness import idle, until
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -109,3 +114,43 @@ async def test_a_column_that_becomes_text_is_as_written_in_any_order_of_files(lo
     assert sorted(await load.rows("t"), key=str) == [
         *(("1.50", "25/03/2024"), ("NA", None), ("NA", None), ("x", "01/02/2024"))
     ]
+
+
+async def test_a_file_that_is_replaced_before_it_is_read_again_fails_nothing(load):
+    await load("a.csv", "v\n1\n", table="t")
+    await load("b.csv", "v\n2\n", table="t")
+    async with load.forebay.runtime.claiming:
+        await load.receive("a.csv", "v\nx\n", table="t")
+        await load.receive("b.csv", "v\n3.0\n", table="t")
+    await idle(load.forebay)
+    assert await load.cells("t") == ["x", "3.0"]
+    assert not await load.forebay.db.read("SELECT remarks FROM jobs WHERE attempt_of IS NOT NULL")
+
+
+async def test_a_file_is_read_again_for_a_second_column_however_late_the_reporter(
+    load, monkeypatch
+):
+    async def close_late(*arguments):
+        await go_on.wait()
+        return await close_attempt(*arguments)
+
+    async def all_have_ended():
+        sql = "SELECT 1 FROM jobs WHERE status NOT IN ('committed', 'superseded') AND NOT reported"
+        return not await load.forebay.db.read(sql)
+
+    go_on, close_attempt = asyncio.Event(), reporter.close_attempt
+    monkeypatch.setattr(reporter, "close_attempt", close_late)
+    for name, text in {"a": "v,w\nNA,NA\n1,2\n", "b": "v\nx\n", "c": "w\ny\n"}.items():
+        await load.receive(f"{name}.csv", text, table="t")
+        await until(all_have_ended)
+    go_on.set()
+    await idle(load.forebay)
+    assert (await load.rows("t"))[0] == ("NA", "NA")
+
+
+async def test_reading_a_file_again_does_not_bring_back_a_table_that_was_dropped(load):
+    await load("f.json", '{"one": [{"v": 1}], "two": [{"v": 2}]}')
+    await drop_domain(load.forebay.runtime, "d", "f_two")
+    job = await load("g.csv", "v\nx\n", table="f_one")
+    assert "f.json keeps the values" in job.warnings[-1].message
+    assert len(await load.forebay.db.read("SELECT * FROM made_tables")) == 1

@@ -13,6 +13,7 @@ from forebay.ledger import revising
 from forebay.pruning import Pruning, prune
 from forebay.report import report
 from forebay_watcher.watcher import Watcher
+from forebay_writer import sensors
 from tests.api.test_api import client_of
 from tests.archives.packing import zipped
 from tests.graph_storage.releases import parsed, released
@@ -106,10 +107,31 @@ async def test_a_file_gets_back_the_one_table_that_a_reset_took(forebay):
     source.executescript("CREATE TABLE a AS SELECT 1 AS v; CREATE TABLE b AS SELECT 2 AS v")
     tables = Loader(forebay)
     both = await tables("x.sqlite", source.serialize())
+    other = await tables("z.csv", "v\n3\n", table="x_a")
     reset = await tables("y.csv", "v\n9\n", table="x_a", reset="second")
     assert (await tables.cells("x_a"), await tables.status(both)) == ([9], "committed")
+    # Nor does it get it from an undo that fails.
+    forebay.runtime.blobs.file(other.id).unlink()
+    assert (await forebay.undo(reset)).attempt.status == "failed"
+    assert await tables.cells("x_a") == [9]
+    await forebay.undo((await forebay.job(other.id)).attempt)
     await forebay.undo(reset)
     assert (await tables.cells("x_a"), await tables.cells("x_b")) == ([1], [2])
+
+
+@pytest.mark.parametrize("running", ["postgres"], indirect=True)
+async def test_a_commit_whose_platform_an_undo_removes_meanwhile_is_no_fault(forebay, monkeypatch):
+    async def after_the_undo(*arguments):
+        monkeypatch.undo()
+        monkeypatch.setattr("forebay.worker.MAX_DELAY_SECONDS", 0)
+        await forebay.ended(await revising.undo(forebay.runtime, first.id))
+        return await sensors._sensors(*arguments)
+
+    first = await forebay.ingest("a.rep", track((0, 1)))
+    monkeypatch.setattr(sensors, "_sensors", after_the_undo)
+    await forebay.ingest("b.rep", track((1, 2)))
+    assert await forebay.depths() == [(1, 2)]
+    assert not await forebay.db.read("SELECT 1 FROM jobs WHERE failures > 0")
 
 
 async def test_a_track_that_left_rows_out_gets_them_when_the_other_goes(forebay):

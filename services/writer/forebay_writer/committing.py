@@ -60,6 +60,8 @@ async def commit_job(
     sender = await sender_of(transaction.execute, runtime.settings.tokens, entry)
     swap = Swap(transaction, entry, runtime) if entry.attempt_of else None
     job = await swap.begin() if swap else entry
+    if job is None:
+        return await hand_on(transaction, entry, Status.SUPERSEDED), {}
     commit: _AnyCommit
     if incoming:
         catalogue = runtime.settings.catalogue

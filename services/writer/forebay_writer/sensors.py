@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from forebay.errors import OutageError
 from forebay.names import folded
 from forebay.records import PLATFORM_NAMES
 from forebay.store.database import Transaction
@@ -41,7 +42,15 @@ async def _sensors(
 
     known = await find()
     if new := sorted(rows.keys() - known.keys()):
+        await _keep_platforms(transaction, {platform_id for platform_id, _ in new})
         await transaction.insert_new("sensors", _COLUMNS, [(*k, *rows[k]) for k in new], "id")
         known = await find()
     schema = {"key_id": pl.Int32, "platform_label": pl.String}
     return pl.DataFrame([known[key] for key in keys], schema, orient="row")
+
+
+async def _keep_platforms(transaction: Transaction, ids: set[int]) -> None:
+    """An undo may have taken one for unused since it was looked up. That is no fault of the job."""
+    sql = "SELECT id FROM platforms WHERE id = ANY($1) /* SQLite: -- */ FOR KEY SHARE"
+    if len(await transaction.execute(sql, list(ids))) < len(ids):
+        raise OutageError("An undo has just removed one of its platforms.")

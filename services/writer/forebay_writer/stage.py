@@ -7,7 +7,7 @@ from forebay.background import FEW_ROWS
 from forebay.blobs import Blobs
 from forebay.errors import OutageError
 from forebay.jobs import Status
-from forebay.ledger.claims import ClaimLostError, hand_on
+from forebay.ledger.claims import ClaimLostError
 from forebay.ledger.entry import Entry
 from forebay.runtime import Runtime
 from forebay.store.database import Transaction
@@ -23,7 +23,6 @@ from forebay_writer.committing import (
 from forebay_writer.grouping import store_together
 from forebay_writer.offloading import rows_in
 from forebay_writer.turn import job_to_wait_for, wait_for
-from forebay_writer.undo_attempts import is_left_over
 from forebay_writer.undoing import undo
 from forebay_writer.versions import lock_files, with_relatives
 
@@ -41,8 +40,6 @@ class Writer(Stage):
             return await wait_for(runtime, entry, earlier)
         if entry.undoes:
             return await undo(runtime, entry)
-        if entry.for_undo and await is_left_over(runtime.db, entry):
-            return await hand_on(runtime.db, entry, Status.SUPERSEDED)
         async with runtime.blobs.at_hand(batches_of=entry.id) as blobs:
             return await self._store_alone(entry, blobs)
 

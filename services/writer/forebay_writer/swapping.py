@@ -26,18 +26,27 @@ class Swap:
         self._job_id = attempt.attempt_of
         self._removal = Removal(transaction, runtime.settings.catalogue)
 
-    async def begin(self) -> Entry:
-        """Returns the job to commit: as it ranks, but as the attempt read it."""
+    async def begin(self) -> Entry | None:
+        """Returns the job to commit: as it ranks, but as the attempt read it.
+
+        None if the writer had it read again, but its rows are not wanted by now.
+        """
         attempt, job = self._attempt, await lock_file(self._transaction, self._job_id)
         is_coming_back = attempt.for_undo and job.status == Status.WRITING
-        if job.status != Status.COMMITTED and not is_coming_back:
+        is_out = job.status != Status.COMMITTED and not is_coming_back
+        # A committed job has a successor if a reset took some of its tables.
+        if attempt.rereads and (is_out or job.superseded_by):
+            # The next undo then need not ask again.
+            await self._set(settings=attempt.settings, answers=attempt.answers)
+            return None
+        if is_out:
             successor = f" Retry job {job.superseded_by} instead." if job.superseded_by else ""
             raise SetupError(f"Job {job.id} is {job.status} by now.{successor}")
         assert attempt.manifest
         # A graph's commit does so itself, as it weighs the old release against the new.
         if not is_coming_back and not (attempt.manifest.release and "triples" in job.counts):
             await self._removal.take_out(job, keeps_tables=True)
-        await self._set(status=Status.WRITING, counts={}, tables={}, tally={})
+        await self._set(status=Status.WRITING, counts={}, tables={}, tally={}, superseded_by=None)
         read = (*_READ_WITH, "manifest", "remarks", "received_by")
         return job.model_copy(update={name: getattr(attempt, name) for name in read})
 

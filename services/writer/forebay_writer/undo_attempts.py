@@ -5,14 +5,10 @@ That is done by attempts, which wait at the writer until the undo commits them.
 
 from forebay.errors import SetupError
 from forebay.jobs import NEEDS_ATTENTION, Status
-from forebay.ledger.claims import stored
 from forebay.ledger.entry import Entry
-from forebay.ledger.revising import new_attempt
+from forebay.ledger.revising import new_rereading
 from forebay.store.database import Database, Transaction
 from forebay_writer.undo_plan import described
-
-#: They were for the command that loaded the file, and for the table as it was then.
-_OF_THE_FIRST_LOAD = ("reset", "sloppy")
 
 
 async def attempts_on(
@@ -24,11 +20,7 @@ async def attempts_on(
     coming = sorted(coming, key=lambda old: old.rank)
     for old in coming:
         if (attempt := started.get(old.id)) is None:
-            # The settings that it had are those that gave the rows which were replaced.
-            settings = {key: old.settings[key] for key in old.settings.keys() - _OF_THE_FIRST_LOAD}
-            made = await new_attempt(
-                transaction, old, undo.received_by, settings=settings, for_undo=undo.id
-            )
+            made = await new_rereading(transaction, old, undo.received_by, undo.id)
             changed |= {one.id: one.status for one in made}
             started[old.id] = made[-1]
         # A committed job that cannot fill its gaps loses nothing.
@@ -42,17 +34,6 @@ async def seized(db: Database | Transaction, attempt: Entry, undo: Entry) -> Ent
     sql = "UPDATE jobs SET token = $2 WHERE id = $1 AND status = 'writing'"
     await db.execute(sql, attempt.id, undo.token)
     return attempt.model_copy(update={"token": undo.token})
-
-
-async def is_left_over(db: Database, attempt: Entry) -> bool:
-    """Once its undo has ended. The job stays out, but keeps what the attempt was told."""
-    return bool(
-        await db.execute(
-            "UPDATE jobs SET settings = $2, answers = $3"
-            " WHERE id = $1 AND status <> 'committed' RETURNING id",
-            *(attempt.attempt_of, stored(attempt.settings), stored(attempt.answers)),
-        )
-    )
 
 
 def _cannot_come_back(old: Entry, attempt: Entry) -> str:

@@ -81,12 +81,6 @@ class Undoing:
         async with runtime.blobs.at_hand(batches_of=attempt.id) as blobs:
             incoming = await incoming_of(attempt, blobs)
             status, others = await commit_job(runtime, transaction, attempt, incoming, blobs, True)
-        # So that the next to come back may have it read again, as any committed job.
-        await transaction.execute(
-            "UPDATE jobs SET attempt = NULL, reported = FALSE, changed_at = clock_timestamp()"
-            " WHERE id = $1",
-            attempt.attempt_of,
-        )
         self.changed |= others | {attempt.id: status}
 
     async def _take_out(self, step: Step, attempts: dict[str, Entry]) -> None:

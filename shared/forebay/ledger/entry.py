@@ -110,6 +110,7 @@ class Entry(BaseModel):
     superseded_by: str | None
     attempt_of: str | None = None
     undoes: bool = False
+    rereads: bool = False
     for_undo: str | None = None
     attempt: Json[Attempt] | None = None
     contents: Json[Contents] | None

@@ -23,6 +23,8 @@ _SHARED = (
     *("site", "folder", "file", "sha256", "size", "companions"),
     *("folder_settings", "settings", "answers", "privacy", "expected_privacy", "row_privacy"),
 )
+#: They were for the command that loaded the file, and for the table as it was then.
+_OF_THE_FIRST_LOAD = ("reset", "sloppy")
 _NEVER_TO_COME_BACK = (
     "UPDATE jobs SET status = 'undone', duplicate_of = NULL, superseded_by = NULL"
     " WHERE id = $1 AND status IN ('superseded', 'duplicate', 'undone')"
@@ -120,6 +122,16 @@ async def new_attempt(
     attempt = await insert_job(transaction, shared | own | columns)
     await show_attempt(transaction, attempt, pending=True)
     return [*changed, attempt]
+
+
+async def new_rereading(
+    transaction: Transaction, job: Entry, who: str, for_undo: str | None = None
+) -> list[Entry]:
+    """As `new_attempt`, with the settings that gave the job's rows, whatever today's are."""
+    settings = {key: job.settings[key] for key in job.settings.keys() - _OF_THE_FIRST_LOAD}
+    return await new_attempt(
+        transaction, job, who, settings=settings, rereads=True, for_undo=for_undo
+    )
 
 
 async def holder_of(db: Database, job_id: str) -> Entry:

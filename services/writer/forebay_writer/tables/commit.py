@@ -90,7 +90,7 @@ class TableCommit:
             tables = [one.before for one in targets if one.before]
         else:
             if written and not resets:
-                earlier += await self._moved_from(versions, earlier)
+                earlier += await self._equal_namesake(versions, earlier)
             tables = [one.before for one in left_alone if one.before]
             tables += await self._fill(written, resets, earlier)
             for one in left_alone:
@@ -123,7 +123,7 @@ class TableCommit:
         await record_change(self._transaction, who, "load", entry.file, details, entry.id)
         return Status.COMMITTED
 
-    async def _moved_from(self, versions: Versions, earlier: list[Entry]) -> list[Entry]:
+    async def _equal_namesake(self, versions: Versions, earlier: list[Entry]) -> list[Entry]:
         """The load of these very bytes from where their directory was, if it is the only one.
 
         With other bytes, nothing tells a changed copy from another site's file of the same name.

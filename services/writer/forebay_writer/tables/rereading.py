@@ -7,10 +7,10 @@ Read again, they are as written, and so the table does not depend on the order o
 import json
 
 from forebay.findings import Findings
-from forebay.jobs import Status
+from forebay.jobs import ON_ITS_WAY, Status
 from forebay.ledger.attempts import locked_entry
 from forebay.ledger.entry import Entry
-from forebay.ledger.revising import new_attempt
+from forebay.ledger.revising import new_rereading
 from forebay.store.database import Transaction
 from forebay.tables.edits import Edits
 from forebay.tables.made import MadeTable
@@ -30,6 +30,12 @@ def _became_text(before: MadeTable | None, after: MadeTable) -> set[str]:
     return typed & {one.unedited_name for one in after.columns if one.type == "text"}
 
 
+async def _is_due(transaction: Transaction, job: Entry) -> bool:
+    """Whether an attempt has yet to commit. The job shows it as pending until it is reported."""
+    sql = "SELECT 1 FROM jobs WHERE id = $1 AND status = ANY($2)"
+    return bool(job.attempt and await transaction.execute(sql, job.attempt.id, ON_ITS_WAY))
+
+
 async def read_others_again(
     transaction: Transaction, entry: Entry, target: Target, findings: Findings
 ) -> dict[str, Status]:
@@ -45,19 +51,18 @@ async def read_others_again(
     ):
         job = Entry(**row)
         # One that is on its way again will find the column as it is now.
-        if job.is_busy or names.isdisjoint(json.loads(row["column_names"])):
+        if names.isdisjoint(json.loads(row["column_names"])) or await _is_due(transaction, job):
             continue
         source = source_of(job.file, table=job.parsed_with.get("table"))
-        # With an older registry it would undo the newer one's edits.
-        if (
-            job.site != entry.site
-            or Edits.of_job(job.parsed_with).of_source(source) != target.edits
-        ):
+        # It would fill a table that --drop, --reset or --sloppy has kept it out of.
+        lacks_a_table = len(job.tables) < len(json.loads(row["loaded"]))
+        # It would undo the newer registry's edits.
+        has_other_edits = Edits.of_job(job.parsed_with).of_source(source) != target.edits
+        if job.site != entry.site or lacks_a_table or has_other_edits:
             message = f"{job.file} keeps the values that it was stored with. Load it again."
             findings.warn(message, rule="widened")
-        elif not (job := await locked_entry(transaction, job.id)).is_busy:
-            settings = {key: job.settings[key] for key in job.settings.keys() - {"reset", "sloppy"}}
-            attempts = await new_attempt(transaction, job, job.received_by, settings=settings)
+        elif not await _is_due(transaction, job := await locked_entry(transaction, job.id)):
+            attempts = await new_rereading(transaction, job, job.received_by)
             changed |= {one.id: one.status for one in attempts}
             count += 1
     if count:

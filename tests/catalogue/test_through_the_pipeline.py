@@ -1,3 +1,7 @@
+import asyncio
+
+from forebay.export.columns import exported
+from forebay_writer import series
 from forebay_writer.recheck import follow_rules
 from tests.harness import embedded, gauge, gauge_lines
 
@@ -65,6 +69,10 @@ async def test_flags_follow_the_rules_in_the_unit_that_they_are_declared_in(tmp_
         assert (await forebay.ingest("b.csv", gauge((9, 4)))).values.flagged == 1
         assert await flagged(forebay) == [300, 400, 600]
     assert await flagged_after_a_start("another", "") == [300, 400, 600]
+    # As a service does that was started before there were rules.
+    async with embedded(declare("home", ""), db_target) as forebay:
+        await forebay.ingest("c.csv", gauge((10, 7)))
+    assert await flagged_after_a_start("home", limit(2)) == [300, 400, 600, 700]
     assert await flagged_after_a_start("home", "") == []
 
 
@@ -93,3 +101,36 @@ async def test_a_stored_name_in_another_letter_case_is_asked_about(forebay):
         "time,site,variable,value\n2024-05-01T00:00Z,ford,flow,1\n2024-05-02T00:00Z,ford,FLOW,2\n"
     )
     assert (await asked("f.csv", words))[1] == [("spelling.FLOW", "flow")]
+
+
+async def test_one_of_two_spellings_that_come_at_once_is_asked_about(
+    tmp_path, postgres_url, monkeypatch
+):
+    async def lingering(*arguments):
+        """Each commit stays open until the other has made its series too, or waits for a lock."""
+        made.append(arguments)
+        while len(made) < 2 and not await forebay.db.read(waiting):
+            await asyncio.sleep(0.01)
+        return []
+
+    made, waiting = [], "SELECT 1 FROM pg_locks WHERE NOT granted"
+    monkeypatch.setattr(series, "hidden_series", lingering)
+    async with embedded(tmp_path, postgres_url, workers=2) as forebay:
+        first = await forebay.receive("a.csv", gauge((0, 1), location="mill"))
+        while not made:
+            await asyncio.sleep(0.01)
+        second = await forebay.ingest("b.csv", gauge((0, 1), location="Mill"))
+        assert ((await forebay.ended(first)).status, second.status) == ("committed", "held")
+
+
+async def test_a_forecast_is_asked_about_only_for_a_new_spelling(forebay):
+    for day, (location, status) in enumerate(
+        [("mill", "committed"), ("mill", "committed"), ("Mill", "held")], start=1
+    ):
+        given = {"time": "2024-05-09T00:00:00Z", "forecast_time": f"2024-05-0{day}T00:00:00Z"}
+        given |= {"location": location, "variable": "level", "value": "1", "quality": "good"}
+        row = {title: given.get(title, "") for title in exported("readings")}
+        text = f"{','.join(row)}\n{','.join(row.values())}\n"
+        job = await forebay.ingest(f"{day}.csv", text)
+        assert job.status == status, job.errors
+    assert len(await forebay.db.read("SELECT DISTINCT forecast_time FROM readings")) == 2

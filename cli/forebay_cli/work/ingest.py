@@ -19,7 +19,6 @@ from forebay.ledger.held import waiting_for
 from forebay.ledger.intake import receive_all
 from forebay.runtime import Runtime, through_outages
 from forebay.settings import Settings
-from forebay_cli import assembly
 from forebay_cli.terminal.following import Follower
 from forebay_cli.work.embedded import check_formats, embedded
 from forebay_watcher.scan import Found, named_files, own_paths, scan
@@ -46,8 +45,6 @@ async def import_paths(
                 if not (is_companion and await _supplied(runtime, follower, found, dry_run)):
                     own.append((found, arrival_of(found)))
             await receive_files(runtime, follower, own)
-        if not dry_run:
-            await assembly.flagging(runtime)
 
     async with embedded(settings, as_json) as (runtime, follower):
         # Only now, so that the plug-ins load for this and for the parser at the same time.

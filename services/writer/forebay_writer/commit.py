@@ -22,9 +22,9 @@ from forebay_writer.removal import withdraw_measurements
 from forebay_writer.sender import (
     hidden_series,
     meanings_of,
+    refuse_new_meanings,
     refuse_telling_rows,
     seen_twin,
-    spare_meanings,
 )
 from forebay_writer.sensors import resolve_sensors
 from forebay_writer.series import resolve_series
@@ -213,7 +213,7 @@ class Commit:
             self._names["readings"], changed = await apply_meanings(
                 transaction, self._names["readings"], self._entry.rank
             )
-            await spare_meanings(transaction.execute, self._hidden, before)
+            await refuse_new_meanings(transaction.execute, self._hidden, before)
             self._aftermath.derive_anew(changed)
 
     async def _growth(self, old: Entry | None) -> tuple[Entry | None, int]:

@@ -13,7 +13,7 @@ from forebay import units
 from forebay.catalogue.model import Catalogue
 from forebay.findings import Findings
 from forebay.records import TIME
-from forebay.store.database import Transaction
+from forebay.store.database import Row, Transaction
 from forebay_writer.quality_judging import Watched, breaches_in, flags_of
 from forebay_writer.quality_ranges import (
     IS_TELLING,
@@ -39,6 +39,20 @@ _TRACED = {**_READING, "job": pl.Int64(), "line": pl.Int32()}
 _BOUNDS = dict.fromkeys(("minimum", "maximum"), pl.Float64())
 # Short of what a datetime can hold, so that a rule's reach can be added.
 _ALL_TIME = (datetime(10, 1, 1, tzinfo=UTC), datetime(9990, 1, 1, tzinfo=UTC))
+#: In place of a digest. No rules have it, so whoever has any flags the series afresh.
+_MIXED = "mixed"
+
+
+async def note_unchecked(transaction: Transaction, series: list[Row], catalogue: Catalogue) -> None:
+    """For locked series that are about to change. Their flags may follow rules that we lack."""
+    if unchecked := [
+        row["id"]
+        for row in series
+        if row["rules"] not in (None, _MIXED)
+        if not catalogue.rules_for(row["location"], row["variable"])
+    ]:
+        sql = "UPDATE series SET rules = $2 WHERE id = ANY($1)"
+        await transaction.execute(sql, unchecked, _MIXED)
 
 
 async def flag_afresh(transaction: Transaction, series: list[int], catalogue: Catalogue) -> int:

@@ -13,6 +13,7 @@ from forebay.tables.made import MadeTable, erase_table, find_tables, lock_table
 from forebay_writer.aftermath import Aftermath
 from forebay_writer.graphs.commit import withdraw_release
 from forebay_writer.meanings import restore_meanings
+from forebay_writer.quality import note_unchecked
 from forebay_writer.readings import withdraw_readings
 from forebay_writer.tracks import withdraw_rows
 
@@ -69,11 +70,13 @@ class Removal:
     async def _measurements(self, job: Entry) -> None:
         execute = self._transaction.execute
         shown = await execute(
-            "SELECT id FROM series WHERE id IN (SELECT COALESCE(shown_id, id) FROM spans"
+            "SELECT id, location, variable, rules FROM series"
+            " WHERE id IN (SELECT COALESCE(shown_id, id) FROM spans"
             " JOIN series ON id = key_id WHERE job = $1 AND kind = ANY($2))"
             " ORDER BY id FOR UPDATE",
             *(job.rank, SERIES_KINDS),
         )
+        await note_unchecked(self._transaction, shown, self._catalogue)
         aftermath = Aftermath(self._transaction, self._catalogue, Findings())
         await withdraw_measurements(self._transaction, aftermath, job)
         spans = await execute("DELETE FROM spans WHERE job = $1 RETURNING kind, key_id", job.rank)

@@ -70,7 +70,7 @@ async def meanings_of(read: Read, series: list[int]) -> list[Row]:
     )
 
 
-async def spare_meanings(read: Read, series: list[int], before: list[Row]) -> None:
+async def refuse_new_meanings(read: Read, series: list[int], before: list[Row]) -> None:
     for row in (row for row in await meanings_of(read, series) if row not in before):
         raise FileError(
             f"The file would change what the values of {_named(row)} mean, and some are above"

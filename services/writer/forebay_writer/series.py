@@ -12,12 +12,15 @@ from forebay.findings import Findings
 from forebay.names import folded
 from forebay.records import SERIES_KINDS, SERIES_NAMES
 from forebay.store.database import Transaction
+from forebay_writer.quality import note_unchecked
 from forebay_writer.sender import hidden_series
-from forebay_writer.spellings import check_spellings, stored_like
+from forebay_writer.spellings import are_stored, check_spellings, stored_like
 
 _COLUMNS = dict.fromkeys(("key", *SERIES_NAMES, "unit", "folded_location", "rules"), "TEXT")
 _COLUMNS["forecast_time"] = "TIMESTAMPTZ"
-_LOCK_SERIES = "SELECT id, key, unit FROM series WHERE key = ANY($1) ORDER BY id FOR UPDATE"
+_LOCK_SERIES = """
+SELECT id, key, unit, location, variable, rules FROM series WHERE key = ANY($1)
+ORDER BY id FOR UPDATE"""
 _UNSAID = "If it is asked again, a token with a higher privacy has to answer."
 
 
@@ -39,12 +42,15 @@ async def resolve_series(
     rows = names[[*SERIES_NAMES, "unit"]].rows()
     keys = [_key_of(row[:-1]) for row in rows]
     stored = {row["key"]: row for row in await transaction.execute(_LOCK_SERIES, keys)}
+    await note_unchecked(transaction, list(stored.values()), catalogue)
     # Reversed, so that a new series takes the unit of its first line.
     new = {key: row for key, row in zip(keys[::-1], rows[::-1], strict=True) if key not in stored}
-    if new:
-        pairs = [row[:2] for row in rows]
+    pairs = [row[:2] for row in rows]
+    # Each forecast has series of its own, which soon are too many to look through.
+    is_forecast = names["forecast_time"].count()
+    if new and not (is_forecast and await are_stored(transaction, pairs)):
         # A question would tell a limited token what others have stored.
-        known = await stored_like(transaction.execute, pairs) if sender.level is None else []
+        known = await stored_like(transaction, pairs) if sender.level is None else []
         check_spellings(pairs, known, settings, catalogue, findings)
     made = [
         (key, *row, folded(row[0]), catalogue.rules_digest(*row[:2]))

@@ -7,16 +7,34 @@ from forebay.catalogue.model import Catalogue
 from forebay.file_settings import SPELLING_PREFIX
 from forebay.findings import Findings
 from forebay.names import ask_about_spelling, folded, is_symbol
-from forebay.store.database import Read
+from forebay.store.database import Transaction
 
 #: A location and a variable.
 Pair = tuple[str, str]
 
+_STORED = """
+SELECT l.value AS location, v.value AS variable
+FROM unnest(CAST($1 AS TEXT[])) AS l (value), unnest(CAST($2 AS TEXT[])) AS v (value)
+WHERE (SELECT 1 FROM series WHERE location = l.value AND variable = v.value LIMIT 1) = 1"""
+# It locks a row that is there without changing it, and waits for one that is being added.
+_LOCK = """
+INSERT INTO spelling_locks SELECT value FROM unnest(CAST($1 AS TEXT[])) AS listed (value) WHERE TRUE
+ON CONFLICT (folded_location) DO UPDATE SET folded_location = '' WHERE FALSE"""
 
-async def stored_like(read: Read, pairs: list[Pair]) -> list[Pair]:
-    """Those at the same locations, in any letter case."""
+
+async def are_stored(transaction: Transaction, pairs: list[Pair]) -> bool:
+    """Whether all are, just as they are spelt."""
+    locations, variables = (list(set(names)) for names in zip(*pairs, strict=True))
+    rows = await transaction.execute(_STORED, locations, variables)
+    return {(row["location"], row["variable"]) for row in rows}.issuperset(pairs)
+
+
+async def stored_like(transaction: Transaction, pairs: list[Pair]) -> list[Pair]:
+    """Those at the same locations, in any letter case, once no other commit is adding any."""
+    locations = sorted({folded(location) for location, _ in pairs})
+    await transaction.execute(_LOCK, locations)
     sql = "SELECT DISTINCT location, variable FROM series WHERE folded_location = ANY($1)"
-    rows = await read(sql, list({folded(location) for location, _ in pairs}))
+    rows = await transaction.execute(sql, locations)
     return sorted((row["location"], row["variable"]) for row in rows)
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from tests.harness import embedded, minute_of, track
 
+LINE_IMPORTER = Path(__file__).parents[2] / "benchmarks/plugins/line_importer.py"
 SHAPES = """
 from datetime import datetime
 from forebay.sdk import Importer, constants
@@ -63,3 +64,13 @@ async def test_shapes_without_a_time_do_not_make_two_days_overlap(forebay):
     wrong = ["POINT(None None)", "POINT(nan nan)", "POINT(50,1)", "POLYGON((0 0, 1 1)", "ARC(1 2)"]
     job = await forebay.ingest("bad.shapes", "".join(f"1;{shape}\n" for shape in wrong))
     assert [error.line for error in job.errors] == [1, 2, 3, 4, 5]
+
+
+async def test_rep_leaves_a_file_of_another_suffix_to_the_plugin_that_claims_it(tmp_path):
+    (tmp_path / "plugins").mkdir()
+    (tmp_path / "plugins/lines.py").write_text(LINE_IMPORTER.read_text())
+    async with embedded(tmp_path) as forebay:
+        claimed = await forebay.ingest("a.trk", track((0, 1)))
+        unclaimed = await forebay.ingest("b.txt", track((1, 2)))
+        assert ("REP" in claimed.importers, "REP" in unclaimed.importers) == (False, True)
+        assert await forebay.depths() == [(0, 1), (1, 2)]

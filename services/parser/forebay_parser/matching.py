@@ -76,7 +76,7 @@ def _claimants(
     importers += (FormatImporter(definition, sheets) for definition in home.sound.values())
     _stop_if_meant_for_broken(home, partial(declares_file, sheets=sheets))
     if found := [one for one in importers if not one.fallback and one.claims(file)]:
-        return found
+        return [one for one in found if not one.gives_way] or found
 
     _stop_if_meant_for_broken(home, partial(loose_fit, sheets=sheets))
     for problem in home.broken.values():

@@ -15,6 +15,8 @@ class ColumnImporter(ABC):
     validation: Level = "basic"
     #: A fallback is asked only about files that no other importer claims.
     fallback: bool = False
+    #: `claims` may set it, to leave the file to any other claimant that is no fallback.
+    gives_way: bool = False
     #: Used where the folder gives none.
     privacy: str | None = None
     #: Whether what a line means is independent of the lines before it, the file's first few aside.

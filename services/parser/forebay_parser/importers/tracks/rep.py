@@ -58,8 +58,11 @@ class _Rep(ColumnImporter):
     independent_lines = True
 
     def claims(self, file: InputFile) -> bool:
-        # Editors and mail programs add `.txt`.
-        return file.suffix in (".rep", ".dsf") or any(map(_RECORD.match, file.head[:20]))
+        if file.suffix in (".rep", ".dsf"):
+            return True
+        # Editors and mail programs add `.txt`. But a plug-in may be there for lines like these.
+        self.gives_way = True
+        return any(map(_RECORD.match, file.head[:20]))
 
 
 class RepStates(_Rep):

@@ -89,7 +89,8 @@ class Service:
                 unfinished_at = asked_at
         for job in jobs:
             if job["status"] != status:
-                raise BenchError(f"{job['file']} is {job['status']}: {job['errors'][:1]}")
+                why = (job["errors"] + job["questions"])[:1]
+                raise BenchError(f"{job['file']} is {job['status']}: {why}")
         stored = sum(sum(job["counts"].values()) for job in jobs)
         if rows is not None and stored != rows:
             raise BenchError(f"{stored:,} rows were stored, not {rows:,}")

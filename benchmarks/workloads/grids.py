@@ -57,6 +57,6 @@ def _nimrod(rows: int, path: Path, seed: int) -> int:
 
 #: The file's name, and a function that writes it and returns how many grids it holds.
 FORMATS: dict[str, tuple[str, Callable[[int, Path, int], int]]] = {
-    "ESRI ASCII": ("Rain_20240501120000Z.asc", _esri_ascii),
+    "ESRI ASCII": ("Snow_20240501120000Z.asc", _esri_ascii),
     "Nimrod": ("radar.dat", _nimrod),
 }

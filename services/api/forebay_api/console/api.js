@@ -1,10 +1,9 @@
 // Calls the HTTP API. A refusal is thrown as an ApiError that has the server's words.
 
-export class ApiError extends Error {
+class ApiError extends Error {
   constructor(status, detail) {
     super(detail);
     this.status = status;
-    this.detail = detail;
   }
 }
 

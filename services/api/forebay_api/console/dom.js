@@ -4,7 +4,8 @@ export * from "./format.js";
 
 const present = (children) => children.flat(Infinity).filter((one) => one || one === 0);
 
-function build(node, attributes, children) {
+export function el(tag, attributes, ...children) {
+  const node = document.createElement(tag);
   for (const [name, value] of Object.entries(attributes ?? {})) {
     if (value == null || value === false) continue;
     if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
@@ -12,12 +13,6 @@ function build(node, attributes, children) {
   }
   return fill(node, children);
 }
-
-export const el = (tag, attributes, ...children) =>
-  build(document.createElement(tag), attributes, children);
-
-export const svg = (tag, attributes, ...children) =>
-  build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
 /** Replaces a node's children. Arrays are flattened; null and false are left out. */
 export function fill(node, ...children) {

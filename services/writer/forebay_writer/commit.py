@@ -30,7 +30,14 @@ from forebay_writer.sensors import resolve_sensors
 from forebay_writer.series import resolve_series
 from forebay_writer.storing import RowStorer
 from forebay_writer.tracks import Overlap, extent_of, weigh_overlap, whole_span
-from forebay_writer.versions import Lineage, corrects, stops_keeping, trace_lineage, unchanged_lines
+from forebay_writer.versions import (
+    Lineage,
+    corrects,
+    is_other_sheet,
+    stops_keeping,
+    trace_lineage,
+    unchanged_lines,
+)
 
 
 class Commit:
@@ -56,6 +63,7 @@ class Commit:
         self._hidden: list[int] = []
         self._on_conflict = incoming.manifest.settings.get("on_conflict")
         self._names: dict[Kind, pl.DataFrame] = {}
+        self._counts: dict[Kind, int] = {}
         self.findings = Findings(entry.remarks)
         self._aftermath = Aftermath(transaction, catalogue, self.findings)
         #: What to set on the job's row.
@@ -75,7 +83,7 @@ class Commit:
         return Status.REJECTED if self.findings.error_count else status
 
     def preview(self) -> Preview:
-        return preview_of(self._incoming, self.new_platforms, self.ended)
+        return preview_of(self._incoming, self._counts, self.new_platforms, self.ended)
 
     async def _run(self) -> Status:
         transaction, entry, incoming = self._transaction, self._entry, self._incoming
@@ -131,6 +139,7 @@ class Commit:
             sql = "UPDATE jobs SET privacy = $2 WHERE chain = $1"
             await transaction.execute(sql, chain, privacy.of_job)
         await self._settle_readings(counts, storer.tally, ranks.ranks)
+        self._counts = counts
         self.columns |= {**columns, "counts": counts, "chain": chain}
         await self._record_change()
         for held in lineage.held_prefixes:
@@ -232,8 +241,8 @@ class Commit:
             for key in names["shown_id" if kind == "readings" else "key_id"]
         }
         is_elsewhere = theirs and theirs.isdisjoint(ours) and not corrects(self._incoming, old)
-        if is_elsewhere and old.size == self._entry.size:
-            return None, 0  # The same bytes, given for another station.
+        if old.size == self._entry.size and (is_elsewhere or is_other_sheet(self._incoming, old)):
+            return None, 0  # The same bytes, given for another station or read in another part.
         # After a merge or another answer, the same names can mean other sensors than before.
         if not theirs <= ours or "grids" in self._names or stops_keeping(self._incoming, old):
             return old, 0

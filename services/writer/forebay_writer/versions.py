@@ -104,6 +104,11 @@ def stops_keeping(incoming: Incoming, old: Entry) -> bool:
     return choices == ("keep", "replace")
 
 
+def is_other_sheet(incoming: Incoming, old: Entry) -> bool:
+    assert old.contents
+    return old.contents.inputs.get("sheet") != incoming.manifest.inputs.get("sheet")
+
+
 def corrects(incoming: Incoming, old: Entry) -> bool:
     """Whether a setting that the writer applies, and so no digest shows, is now given otherwise."""
     return any(

@@ -4,8 +4,8 @@ from typing import Any
 
 import polars as pl
 
-from forebay.jobs import KindPreview, Preview
-from forebay.records import SERIES_KINDS, Kind
+from forebay.jobs import Kind, KindPreview, Preview
+from forebay.records import SERIES_KINDS
 from forebay_writer.incoming import Incoming
 
 SAMPLE_ROWS, MAX_NAMES, MAX_TEXT_LENGTH = 5, 50, 200

@@ -9,7 +9,7 @@ from forebay.sdk import Importer, constants
 NOON = datetime(2024, 5, 1, 12)
 
 _GUIDE = (Path(__file__).parents[2] / "docs" / "importers.md").read_text(encoding="utf-8")
-IMPORTER, THREE_LINES, VALIDATORS, COLUMN_IMPORTER = re.findall(
+IMPORTER, THREE_LINES, MORE_ROWS, VALIDATORS, COLUMN_IMPORTER = re.findall(
     r"```python\n(.*?)```", _GUIDE, re.S
 )
 (BUOY_LOG,) = re.findall(r"```text\n(.*?)```", _GUIDE, re.S)

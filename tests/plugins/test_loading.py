@@ -1,6 +1,7 @@
 """The guide's examples, as plug-ins of a running Forebay."""
 
 import sys
+import textwrap
 
 import pytest
 
@@ -8,7 +9,7 @@ from forebay import plugins
 from forebay.errors import SetupError, UsageError
 from forebay.file_settings import check_file_settings
 from forebay.processes.plugin_loading import load_plugins
-from forebay.sdk import InputFile
+from forebay.sdk import InputFile, try_importer
 from forebay.settings import load_settings
 from forebay_cli.work.embedded import check_formats
 from forebay_parser.matching import importers_for
@@ -18,6 +19,7 @@ from tests.plugins.authoring import (
     BUOY_LOG,
     COLUMN_IMPORTER,
     IMPORTER,
+    MORE_ROWS,
     THREE_LINES,
     VALIDATORS,
     faults,
@@ -159,3 +161,12 @@ def test_a_configured_folder_that_is_missing_is_a_fault(tmp_path):
     assert not plugins.any_plugins([tmp_path / "plugins"])
     with pytest.raises(SetupError, match="unmounted"):
         plugins.any_plugins([tmp_path / "plugins", tmp_path / "unmounted"])
+
+
+def test_the_guides_contact_and_comment_are_made(tmp_path):
+    (tmp_path / "north.buoy").write_text(BUOY_LOG)
+    exec(IMPORTER + textwrap.indent(MORE_ROWS, " " * 8), defined := {})
+    trial = try_importer(defined["BuoyImporter"], tmp_path / "north.buoy")
+    made = [trial.contacts[0][name] for name in ("bearing_deg", "range_m", "latitude", "longitude")]
+    assert made == pytest.approx([45, 1828.8, 50.11, -1.18])
+    assert trial.comments[0]["text"] == "Contact held"

@@ -76,6 +76,8 @@ def test_direction_is_within_a_right_angle_of_the_move(field, move, degrees, pas
         (100, 0, 5, True),
         (100, 0.25, 5, False),
         (432_000, 86_401, 5, True),
+        (100, 21_600, 5, False),
+        (100, 21_601, 5, True),
     ],
 )
 def test_speed_is_within_a_factor_of_ten_of_the_move(metres, seconds, speed, passes):
@@ -87,6 +89,13 @@ def test_only_a_speed_and_course_of_zero_exempt_a_state():
     jump = state(1, north_m=-5000, speed_m_s=0, heading_deg=0)
     assert faults(state(), jump | {"course_deg": 0}) == []
     assert faults(state(), jump) == ["heading", "speed"]
+
+
+def test_the_checks_start_afresh_after_a_long_gap():
+    northward = {"heading_deg": 0, "speed_m_s": 5}
+    back = state(23 * 3600, north_m=-100, **northward)
+    astray = state(23 * 3600 + 20, north_m=-200, **northward)
+    assert [error.line for error in validate([state(), back, astray]).errors] == [3]
 
 
 def test_a_move_across_the_antimeridian_goes_the_short_way():
@@ -108,9 +117,11 @@ def test_messages_give_the_numbers_and_the_previous_line():
     assert [(error.line, error.rule) for error in errors] == [(3, "direction"), (3, "speed")]
     assert [error.message for error in errors] == [
         "The heading is 45°, but since line 1 TERN moved 300 m on a bearing of 270°. "
-        "That is 135° away, and at most 90° is allowed.",
+        "That is 135° away, and at most 90° is allowed. "
+        "If the file is sound, use the setting validation=basic.",
         "The speed is 0.486 knots (0.25 m/s), but since line 1 TERN moved 300 m in 60 s, "
-        "which is 9.719 knots (5 m/s). The two may differ by a factor of up to 10.",
+        "which is 9.719 knots (5 m/s). The two may differ by a factor of up to 10. "
+        "If the file is sound, use the setting validation=basic.",
     ]
 
 
@@ -144,7 +155,7 @@ def model(states):
             continue
         places = [each[name] for each in (before, row) for name in ("latitude", "longitude")]
         speed = row["speed_m_s"]
-        if None in places or (speed == 0 and row["course_deg"] == 0):
+        if None in places or seconds > 21_600 or (speed == 0 and row["course_deg"] == 0):
             continue
         metres, bearing = great_circle(*map(math.radians, places))
         for field in ("heading", "course"):

@@ -12,6 +12,8 @@ EARTH_RADIUS_M = 6_371_000
 MAX_DEVIATION_DEG = 90
 MAX_SPEED_FACTOR = 10
 MAX_DRIFT_M_S = 1
+# Over a longer gap a platform may have gone anywhere and come back.
+MAX_GAP_S = 6 * 3600
 
 # The bounds are inclusive, so rounding must not push a value on a bound over it.
 ANGLE_ROUNDING_DEG = 1e-6
@@ -114,7 +116,7 @@ _IMPLIED_SPEED = pl.col("distance_m") / pl.col("seconds")
 def _verdicts() -> dict[str, pl.Expr]:
     """Each is null where a value that it needs is absent, and so passes."""
     seconds = pl.col("seconds")
-    exempt = _SPEED.eq_missing(0) & pl.col("course_deg").eq_missing(0)
+    exempt = (_SPEED.eq_missing(0) & pl.col("course_deg").eq_missing(0)) | (seconds > MAX_GAP_S)
     moved = ~exempt & (seconds >= 0) & (pl.col("distance_m") > SAME_PLACE_M)
     factor = MAX_SPEED_FACTOR * SPEED_ROUNDING
     fastest = pl.when(_SPEED == 0).then(MAX_DRIFT_M_S * SPEED_ROUNDING).otherwise(_SPEED * factor)
@@ -149,12 +151,13 @@ def _speed_figures(m_s: pl.Expr) -> pl.Expr:
 
 
 _PLATFORM = pl.col("platform").cast(pl.String).fill_null("the platform")
+_REMEDY = "If the file is sound, use the setting validation=basic."
 
 
 def _direction_message(field: str) -> pl.Expr:
     return pl.format(
         f"The {field} is {{}}°, but since line {{}} {{}} moved {{}} m on a bearing of {{}}°. "
-        f"That is {{}}° away, and at most {MAX_DEVIATION_DEG}° is allowed.",
+        f"That is {{}}° away, and at most {MAX_DEVIATION_DEG}° is allowed. {_REMEDY}",
         _figure(pl.col(f"{field}_deg")),
         "previous_line",
         _PLATFORM,
@@ -165,7 +168,7 @@ def _direction_message(field: str) -> pl.Expr:
 
 
 _SPEED_MESSAGE = pl.format(
-    "The speed is {}, but since line {} {} moved {} m in {} s, which is {}. {}",
+    "The speed is {}, but since line {} {} moved {} m in {} s, which is {}. {} " + _REMEDY,
     _speed_figures(_SPEED),
     "previous_line",
     _PLATFORM,

@@ -52,6 +52,20 @@ async def test_tracks(forebay):
     assert seen["platform", "nationality"].rows() == [("HERON", None)]
 
 
+async def test_rep_has_the_course_for_an_unknown_heading_and_clean_depths(forebay):
+    states = [
+        {"course_deg": 3.0, "elevation_m": 0.0},
+        {"heading_deg": 2.0, "course_deg": 3.0, "elevation_m": -60.959999999999994},
+        {"speed_m_s": 0.0},
+    ]
+    await put(forebay, "a.csv", as_csv("states", [PLACE | one for one in states]))
+    content = await export(forebay, format="rep")
+    ends = [line.partition(" W ")[2] for line in content.decode().splitlines()[:3]]
+    assert ends == ["3.0 NULL 0.0", "2.0 NULL 60.96", "NULL 0.0 NaN"]
+    assert b"written with their course for it: 1." in content
+    assert left_out(content) == {("States", "course_deg")}
+
+
 async def test_series(forebay):
     series = [
         {"location": "a", "qualifiers": "ensemble=E,x", "member": "3", "forecast_time": START},

@@ -120,6 +120,9 @@ async def test_rows_import_again(forebay, tmp_path, trips):
                 back = (await stored(second, kind=kind)).drop(*SOURCE, *dropped, strict=False)
                 given = pl.DataFrame(made[kind], schema=back.schema).sort(back.columns[1], "time")
                 exact = name != "rep"
+                if (name, kind) == ("rep", "states"):
+                    whole = pl.DataFrame(made[kind]).sort("platform", "time")
+                    given = given.with_columns(pl.col("heading_deg").fill_null(whole["course_deg"]))
                 assert back.to_dicts() == [
                     {
                         key: pytest.approx(one, abs=1e-10)

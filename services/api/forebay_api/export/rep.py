@@ -26,7 +26,11 @@ class RepWriter(Writer):
 
     def _states(self, rows: pl.DataFrame) -> tuple[pl.DataFrame, list[pl.Expr]]:
         rows = self.without(rows, _IS_NOWHERE, "States without a position")
-        is_unknown = pl.col("heading_deg").is_null() | pl.col("speed_m_s").is_null()
+        heading, course = pl.col("heading_deg"), pl.col("course_deg")
+        only_course = heading.is_null() & course.is_not_null()
+        self.note(rows, only_course, "States without heading, written with their course for it")
+        rows = rows.with_columns(heading.fill_null(course), pl.when(~only_course).then(course))
+        is_unknown = heading.is_null() | pl.col("speed_m_s").is_null()
         self.note(rows, is_unknown, "States without heading or speed, written with NULL")
         return rows, [
             _time(),
@@ -35,7 +39,7 @@ class RepWriter(Writer):
             _position(),
             _number("heading_deg"),
             _number("speed_m_s", KNOT_M_S),
-            decimal(0.0 - pl.col("elevation_m")).fill_null("NaN"),
+            _tidy(-pl.col("elevation_m")).fill_null("NaN"),
         ]
 
     def _contacts(self, rows: pl.DataFrame) -> tuple[pl.DataFrame, list[pl.Expr]]:
@@ -82,9 +86,13 @@ def _time() -> pl.Expr:
     return pl.when(_YEAR.is_between(1970, 2049)).then(text.str.slice(2)).otherwise(text)
 
 
-def _number(column: str, unit: float | None = None) -> pl.Expr:
-    value = (pl.col(column) / unit).round_sig_figs(14) if unit else pl.col(column)
-    return decimal(value).fill_null(_NULL)
+def _number(column: str, unit: float = 1) -> pl.Expr:
+    return _tidy(pl.col(column) / unit).fill_null(_NULL)
+
+
+def _tidy(value: pl.Expr) -> pl.Expr:
+    """Without the last digits, which conversions of units disturb, or a sign on zero."""
+    return decimal(pl.when(value == 0).then(0.0).otherwise(value.round_sig_figs(14)))
 
 
 def _position() -> pl.Expr:

@@ -169,8 +169,17 @@ def test_platforms_are_kept_by_command_and_the_source_is_shown(direct):
     assert job["validation_skipped"]
     assert "REP: platform = HERON" in direct.command("show", job["id"], "--html").stdout
     direct.command("platforms", "load", direct.drop("fleet.csv", "name,type\nGrey Heron,Sloop\n"))
-    direct.command("platforms", "merge", "#1", "2")
+    assert "Did you mean 'Grey Heron'?" in direct.command("platforms", "merge", "1", "Grey").stderr
+    direct.command("platforms", "merge", "#1", "grey heron")
     direct.command("platforms", "edit", "2", "--synonym", "GH", "--quadgraph", "GRHN")
     listed = direct.command("platforms", "list").stdout
     assert listed == "#2 Grey Heron (Sloop); quadgraph: GRHN; also: GH, HERON\n"
     assert direct.jobs_from("changes")[-1]["action"] == "import"
+
+
+def test_a_name_that_two_platforms_have_merges_nothing(direct):
+    for nationality in ("UK", "FR"):
+        direct.command("platforms", "add", "HERON", "--nationality", nationality)
+    refused = direct.command("platforms", "merge", "HERON", "2")
+    assert refused.returncode == 2
+    assert "fits several platforms: #1 HERON" in refused.stderr

@@ -14,10 +14,6 @@ detail_options = combined(
 )
 
 
-def _number(text: str) -> int:
-    return int(text.removeprefix("#"))
-
-
 def _details(options: dict[str, Any]) -> dict[str, Any]:
     return {key: options.pop(key) for key in ("name", *DETAILS, "synonyms")}
 
@@ -51,28 +47,28 @@ def add(as_json: bool, **options: Any) -> None:
 
 
 @platforms.command()
-@click.argument("number", type=_number)
+@click.argument("platform")
 @click.option("--name")
 @click.option("--drop-synonym", "dropped", multiple=True)
 @combined(detail_options, json_option, store_options)
-def edit(number: int, dropped: list[str], as_json: bool, **options: Any) -> None:
-    """Change and confirm a platform. Empty text makes a detail unknown."""
+def edit(platform: str, dropped: list[str], as_json: bool, **options: Any) -> None:
+    """Change and confirm a platform, given by number or name. Empty text makes a detail unknown."""
     from forebay_cli import launch
     from forebay_cli.work import platforms as work
 
-    launch.finish(options, work.edit, number, _details(options), dropped, as_json)
+    launch.finish(options, work.edit, platform, _details(options), dropped, as_json)
 
 
 @platforms.command()
-@click.argument("number", type=_number)
-@click.argument("into", type=_number)
+@click.argument("platform")
+@click.argument("into")
 @combined(json_option, store_options)
-def merge(number: int, into: int, as_json: bool, **options: Any) -> None:
-    """Make platform NUMBER a part of platform INTO."""
+def merge(platform: str, into: str, as_json: bool, **options: Any) -> None:
+    """Make PLATFORM a part of platform INTO. Each is a number or a name."""
     from forebay_cli import launch
     from forebay_cli.work import platforms as work
 
-    launch.finish(options, work.merge, number, into, as_json)
+    launch.finish(options, work.merge, platform, into, as_json)
 
 
 @platforms.command()

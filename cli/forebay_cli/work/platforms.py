@@ -13,7 +13,7 @@ from forebay.names import folded
 from forebay.paging import MAX_PAGE_SIZE
 from forebay.platforms import edits
 from forebay.platforms.from_csv import load_platforms
-from forebay.platforms.lookup import PlatformFilter, find_platform, list_platforms
+from forebay.platforms.lookup import PlatformFilter, find_platform, list_platforms, platform_number
 from forebay.platforms.model import Platform, PlatformEdit
 from forebay.settings import Settings
 from forebay.settings_file import validated
@@ -46,10 +46,11 @@ async def add(settings: Settings, details: dict[str, Any], as_json: bool) -> Non
 
 
 async def edit(
-    settings: Settings, number: int, details: dict[str, Any], dropped: list[str], as_json: bool
+    settings: Settings, given: str, details: dict[str, Any], dropped: list[str], as_json: bool
 ) -> None:
     async with open_database(settings) as db, db.transaction() as transaction:
         await transaction.lock("platforms")
+        number = await platform_number(transaction.execute, given)
         present = (await find_platform(transaction.execute, number)).synonyms
         kept = [name for name in present if folded(name) not in map(folded, dropped)]
         details["synonyms"] = [*kept, *details["synonyms"]]
@@ -58,9 +59,11 @@ async def edit(
     _print(edited, as_json)
 
 
-async def merge(settings: Settings, number: int, into: int, as_json: bool) -> None:
+async def merge(settings: Settings, given: str, into: str, as_json: bool) -> None:
     async with open_database(settings) as db, db.transaction() as transaction:
-        merged = await edits.merge_platforms(transaction, number, into, local_user())
+        await transaction.lock("platforms")
+        gone, kept = [await platform_number(transaction.execute, one) for one in (given, into)]
+        merged = await edits.merge_platforms(transaction, gone, kept, local_user())
     _print(merged, as_json)
 
 

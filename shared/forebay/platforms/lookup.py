@@ -1,9 +1,12 @@
 """Reading the register."""
 
+import re
+from difflib import get_close_matches
+
 from pydantic import Field
 
 from forebay.clearance import DEFAULT_PRIVACY, UNLIMITED, Clearance
-from forebay.errors import NotFoundError
+from forebay.errors import NotFoundError, UsageError
 from forebay.jobs import printable
 from forebay.ledger.queries import like_pattern
 from forebay.names import folded
@@ -13,6 +16,7 @@ from forebay.platforms.model import Platform, Sensor
 from forebay.store.database import Read
 
 MAX_ID = 2**31 - 1
+MAX_SUGGESTED = 5
 
 
 class PlatformFilter(Paged):
@@ -70,6 +74,34 @@ async def find_platform(read: Read, platform_id: int, caller: Clearance = UNLIMI
     if 0 < platform_id <= MAX_ID and (found := await platforms_where(read, condition, platform_id)):
         return (await _with_sensors(read, found, caller))[0]
     raise NotFoundError(f"There is no platform #{platform_id}.")
+
+
+async def platform_number(read: Read, given: str) -> int:
+    """From a number, with or without its #, or from a name or synonym of just one platform."""
+    if re.fullmatch(r"#?[0-9]{1,18}", given):
+        return int(given.removeprefix("#"))
+    named = "(folded = $1 OR id IN (SELECT platform_id FROM synonyms WHERE folded = $1))"
+    found = await platforms_where(read, f"{named} ORDER BY id", folded(printable(given)))
+    if not found:
+        raise await unknown_platform(read, given)
+    if len(found) > 1:
+        labels = printable(", ".join(platform.label for platform in found))
+        raise UsageError(f"{given!r} fits several platforms: {labels}. Give the number of one.")
+    return found[0].id
+
+
+async def unknown_platform(read: Read, name: str, caller: Clearance = UNLIMITED) -> NotFoundError:
+    """With the nearest of the names that the caller may see."""
+    sql = (
+        f"SELECT folded, name FROM platforms WHERE identity <> '' AND {platform_condition(caller)}"
+    )
+    known = {row["folded"]: row["name"] for row in await read(sql)}
+    near = [one for one in sorted(known) if folded(name) in one][:MAX_SUGGESTED]
+    near = near or get_close_matches(folded(name), known, n=MAX_SUGGESTED)
+    hint = "`forebay platforms list` shows those that there are."
+    if near:
+        hint = f"Did you mean {' or '.join(repr(known[one]) for one in near)}?"
+    return NotFoundError(f"There is no platform {name!r}. {hint}")
 
 
 async def platforms_where(read: Read, condition: str, *values: object) -> list[Platform]:

@@ -175,6 +175,11 @@ async def test_tables_load_again_and_filters_and_privacy_bind(forebay):
         rows = await stored(forebay, caller, kind="readings", **wanted)
         assert rows["value"].to_list() == values
     assert b"HERON" not in await export(forebay, public, format="rep")
+    with pytest.raises(UsageError, match=r"no platform 'her'\. Did you mean 'HERON'"):
+        await export(forebay, format="rep", platform=["heron", "her"])
+    for name in ("heron", "her"):
+        with pytest.raises(UsageError, match=f"no platform '{name}'. `forebay platforms list`"):
+            await export(forebay, public, format="rep", platform=[name])
     shapes = await export(forebay, kind="states", format="geojson", platform=["heron"])
     (feature,) = json.loads(shapes)["features"]
     assert feature["geometry"]["coordinates"] == pytest.approx([-4 / 3, 50 + 1 / 6])

@@ -7,8 +7,9 @@ import polars as pl
 
 from forebay.clearance import Clearance
 from forebay.export.columns import SENSOR, SERIES, TEXT, exported, measured
+from forebay.export.formats import KINDS
 from forebay.names import folded
-from forebay.platforms.lookup import platform_condition
+from forebay.platforms.lookup import platform_condition, unknown_platform
 from forebay.records import TIME, TIMELESS
 from forebay.store.database import Transaction, as_time
 from forebay_api.export.request import ExportRequest
@@ -67,9 +68,7 @@ class Measurements:
             self._only("r.time < {}", wanted.until)
             self._only("r.time <> {}", TIMELESS)
         if caller.level is not None:
-            of_job = f"r.job IN (SELECT rank FROM jobs j WHERE {caller.admits('j.privacy')})"
-            own = f"{caller.admits('r.privacy')} OR r.privacy IS NULL AND {of_job}"
-            self._conditions.append(of_job if self._is_series else f"({own})")
+            self._conditions.append(_shown(self.kind, caller))
 
     async def extents(self) -> pl.DataFrame:
         """Of each `key` with readings: their `first` and `last` time, how many `ranges`, and how
@@ -152,6 +151,27 @@ class Measurements:
         sql += "".join(f" AND {column} = ANY(${at})" for at, column in enumerate(given, 1))
         names = await self._scan.frame(sql, {"key": pl.Int32(), **SERIES}, *given.values())
         return names.sort("location", "variable", "qualifiers", "forecast_time", "member")
+
+
+async def check_platform(scan: Transaction, name: str, caller: Clearance) -> None:
+    """A hidden platform is refused as an unknown one is, unless the caller may see rows of it."""
+    has_rows = (
+        f"EXISTS (SELECT 1 FROM sensor_names n JOIN {kind}_rows r ON r.sensor_id = n.sensor_id"
+        f" WHERE n.platform_id = platforms.id AND {_shown(kind, caller)})"
+        for kind in KINDS
+        if kind != "readings"
+    )
+    is_seen = " OR ".join([platform_condition(caller), *has_rows])
+    sql = f"SELECT 1 FROM platforms WHERE id IN ({_NAMED}) AND ({is_seen})"
+    if not await scan.execute(sql, [folded(name)]):
+        raise await unknown_platform(scan.execute, name, caller)
+
+
+def _shown(kind: str, caller: Clearance) -> str:
+    """A condition on a row `r`."""
+    of_job = f"r.job IN (SELECT rank FROM jobs j WHERE {caller.admits('j.privacy')})"
+    own = f"{caller.admits('r.privacy')} OR r.privacy IS NULL AND {of_job}"
+    return of_job if kind == "readings" else f"({own})"
 
 
 def _rising_runs(keys: list[int]) -> Iterator[list[int]]:

@@ -15,7 +15,7 @@ from forebay.store.user_tables import RefusedError
 from forebay_api.export.geojson import GeoJsonWriter
 from forebay_api.export.gpx import GpxWriter
 from forebay_api.export.graphs.stream import exported_graph
-from forebay_api.export.measurements import Measurements
+from forebay_api.export.measurements import Measurements, check_platform
 from forebay_api.export.pi_xml import PiXmlWriter
 from forebay_api.export.rep import RepWriter
 from forebay_api.export.request import ExportRequest
@@ -61,6 +61,8 @@ async def _chosen(
 ) -> AsyncIterator[Mapping[str, Rows]]:
     if not wanted.table:
         async with db.scan() as scan:
+            for name in wanted.platform:
+                await check_platform(scan, name, caller)
             kinds = {kind: Measurements(scan, kind) for kind in wanted.contents()}
             for rows in kinds.values():
                 await rows.choose(wanted, caller)

@@ -183,3 +183,7 @@ def test_a_name_that_two_platforms_have_merges_nothing(direct):
     refused = direct.command("platforms", "merge", "HERON", "2")
     assert refused.returncode == 2
     assert "fits several platforms: #1 HERON" in refused.stderr
+
+
+def test_a_retry_of_an_unknown_folder_names_the_nearest(direct):
+    assert "Did you mean 'inbox'?" in direct.command("retry", "--folder", "Inbox 2").stderr

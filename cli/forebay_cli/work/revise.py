@@ -7,7 +7,7 @@ from typing import Any
 
 from forebay.clearance import UNLIMITED
 from forebay.errors import WrongStateError
-from forebay.file_settings import check_file_settings
+from forebay.file_settings import check_file_settings, did_you_mean
 from forebay.jobs import SUCCEEDED, Status
 from forebay.ledger import revising
 from forebay.ledger.claims import stored
@@ -45,12 +45,19 @@ async def retry_jobs(
             await _start(follower, partial(revising.retry, runtime, job_id, given), job_ids)
             await _until_open(follower, JOBS_ON_THEIR_WAY)
         if not count:
-            follower.note("No job matches.")
+            follower.note(_no_match(settings, wanted.folder))
 
     async with embedded(settings, as_json) as (runtime, follower):
         for job_id in job_ids:
             await find_entry(runtime.db, job_id)
         return await follower.follow(retry_all())
+
+
+def _no_match(settings: Settings, folder: str | None) -> str:
+    names = [one.name for one in settings.job_folders]
+    if folder is None or folder in names:
+        return "No job matches."
+    return f"No job matches, and no folder has the name {folder!r}. {did_you_mean(folder, names)}"
 
 
 async def undo_jobs(settings: Settings, job_ids: Sequence[str], as_json: bool) -> int:

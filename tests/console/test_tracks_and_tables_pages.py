@@ -7,6 +7,7 @@ import pytest
 from playwright.async_api import expect
 
 from forebay.grids import packed
+from forebay.platforms.edits import merge_platforms
 from forebay_api.viewing.grid_image import png_of
 
 CROSSING = "".join(
@@ -62,3 +63,16 @@ async def test_a_point_on_the_map_and_a_row_of_a_table_lead_to_their_lines(foreb
     await page.get_by_role("button", name="Last").click()
     await page.get_by_text("<i>119</i>").click()
     await page.wait_for_url(f"**/jobs/{job.id}?line=121")
+
+
+async def test_the_map_explains_unplaced_contacts_and_numbers_merged_tracks(forebay, page):
+    contact = ";SENSOR: 240501 000000 AUK @A NULL 45 2000 SONAR\n"
+    job = await forebay.ingest("a.rep", CROSSING + CROSSING.replace("<b>TERN</b>", "AUK") + contact)
+    async with forebay.db.transaction() as transaction:
+        await merge_platforms(transaction, 1, 2, "test")
+    await page.goto(f"/#/tracks?job={job.id}")
+    for place in ("(1 of 2)", "(2 of 2)"):
+        await expect(page.get_by_label(place)).to_be_checked()
+    await expect(page.get_by_text("only if it has a position of its own")).to_be_visible()
+    await page.get_by_role("link", name="Show the contacts as rows").click()
+    await expect(page.get_by_text("SONAR")).to_be_visible()

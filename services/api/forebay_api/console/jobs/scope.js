@@ -4,8 +4,9 @@ import { get } from "../api.js";
 import { el, notice } from "../dom.js";
 import { jobLink } from "./wording.js";
 
-export async function scopeNotice(id, allRoute, signal) {
+/** `remark(job)` may add to it. */
+export async function scopeNotice(id, allRoute, signal, remark) {
   if (!id) return null;
-  const { file } = await get(`/jobs/${encodeURIComponent(id)}`, {}, signal);
-  return notice("", "Only what ", jobLink(id, file), " stored. ", el("a", { href: allRoute }, "Show all"));
+  const job = await get(`/jobs/${encodeURIComponent(id)}`, {}, signal);
+  return notice("", "Only what ", jobLink(id, job.file), " stored. ", el("a", { href: allRoute }, "Show all"), remark?.(job));
 }

@@ -13,6 +13,14 @@ function spanOf({ start, end }) {
   return firstDay === lastDay ? `${from} to ${to.slice(11)}` : `${firstDay} to ${lastDay}`;
 }
 
+/** Each track, its place among those of its name and kind, and their count. A merge leaves such namesakes. */
+function numbered(tracks) {
+  const counts = new Map();
+  const keyOf = (track) => `${track.kind} ${nameOf(track)}`;
+  const places = tracks.map(keyOf).map((key) => counts.set(key, (counts.get(key) ?? 0) + 1).get(key));
+  return tracks.map((track, at) => [track, places[at], counts.get(keyOf(track))]);
+}
+
 /** `search(text)` gives a list as the API does. `wanted` are the ids to start with, or none for all. */
 export function createLegend(first, wanted, search, onChange) {
   const known = new Map();
@@ -32,7 +40,7 @@ export function createLegend(first, wanted, search, onChange) {
     }
   }
 
-  function row(track) {
+  function row([track, place, namesakes]) {
     if (!platforms.has(track.platform)) platforms.set(track.platform, platforms.size);
     track.colour = `--plot-${(platforms.get(track.platform) % COLOURS) + 1}`;
     known.set(track.id, track);
@@ -40,6 +48,7 @@ export function createLegend(first, wanted, search, onChange) {
     swatch.style.color = `var(${track.colour})`;
     const onchange = (event) => onChange(change([track], event.target.checked));
     const name = [nameOf(track), track.kind !== "states" && el("span", { class: "muted" }, ` ${track.kind}`)];
+    if (namesakes > 1) name.push(el("span", { class: "muted" }, ` (${place} of ${namesakes})`));
     const text = el("span", {}, el("div", {}, name), el("small", {}, spanOf(track)));
     return el("label", { class: "check" }, el("input", { type: "checkbox", value: track.id, onchange }), swatch, text);
   }
@@ -51,7 +60,7 @@ export function createLegend(first, wanted, search, onChange) {
       items.length > MAX_SHOWN && `Up to ${MAX_SHOWN} are shown at a time.`,
       more && `These are the first ${formatNumber(items.length)}: search for others.`,
     ];
-    fill(list, notes.map((note) => note && el("small", {}, note)), items.map(row));
+    fill(list, notes.map((note) => note && el("small", {}, note)), numbered(items).map(row));
     change([], true);
   }
 

@@ -11,11 +11,16 @@ import { pointsOf } from "../map/marks.js";
 const REST_MS = 200;
 const VIEW_MARGIN = 0.15;
 
+function contactsRemark({ id, counts }) {
+  const rows = el("a", { href: route("tables/contacts", { job: id }) }, "Show the contacts as rows");
+  return counts.contacts > 0 && el("div", {}, "A contact is drawn only if it has a position of its own, not just a bearing or range. ", rows);
+}
+
 export async function show(main, { query, signal }) {
   const job = query.get("job");
   const search = (platform) => get("/tracks", { job, platform }, signal);
   const [listed, { tiles, credit }] = await Promise.all([search(), get("/map", {}, signal)]);
-  const ofJob = await scopeNotice(job, route("tracks"), signal);
+  const ofJob = await scopeNotice(job, route("tracks"), signal, contactsRemark);
   if (!listed.items.length) {
     const advice = ["Positions from files such as GPX, NMEA or REP appear here on a map. ", el("a", { href: route("jobs") }, "Upload a file"), "."];
     return fill(main, heading("Tracks"), ofJob, empty("No tracks yet", advice));

@@ -73,6 +73,12 @@ def test_a_space_before_a_quote_that_comes_late_is_named_as_the_cause(read):
     assert "no space stands before it" in table.messages
 
 
+def test_a_quote_within_a_quoted_cell_is_not_blamed_for_extra_cells(read):
+    table = read("id,note\n" + "1,ok\n" * 300 + '2,"sir, ""x""",extra\n')
+    assert "has 3 cells" in table.messages
+    assert "quote" not in table.messages
+
+
 @pytest.mark.parametrize(
     "content",
     ['a;b\n1;"x;\ny";\n2;;\n3;z;\n', 'a;b\n1;"x;\ny";\n2;;\n3;z', 'a;b;\n1;"x;\ny"\n2;\n3;z\n'],

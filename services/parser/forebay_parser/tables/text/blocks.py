@@ -117,7 +117,7 @@ class Splitter:
             if cells is None:
                 bad.append(BadRow(self.line + start, text, "quote", BAD_QUOTE))
             elif len(cells) != self.width:
-                bad.append(BadRow(self.line + start, text, "columns", self._misfit(text, cells)))
+                bad.append(BadRow(self.line + start, text, "columns", self._misfit(cells)))
             else:
                 numbers.append(self.line + start)
                 rows.append(cells)
@@ -128,13 +128,13 @@ class Splitter:
             frame = text_cells(numbers, zip(*rows, strict=True))
             yield frame.with_columns(pl.col(pl.String).replace("", None))
 
-    def _misfit(self, text: str, cells: list[str]) -> str:
+    def _misfit(self, cells: list[str]) -> str:
         if len(cells) > MAX_FIELDS:
             return f"The row has far over {MAX_COLUMNS:,} columns, which is the limit."
         counted = "1 cell" if len(cells) == 1 else f"{len(cells)} cells"
         message = f"The row has {counted}, but {self.expectation}"
         heeds_space = self.dialect.quoting != "none" and not self.dialect.is_spaced
-        if heeds_space and f'{self.dialect.separator} "' in text:
+        if heeds_space and any(cell.startswith(' "') for cell in cells):
             return f"{message} A quote opens a cell only if no space stands before it."
         return message
 

@@ -186,6 +186,7 @@ def test_the_command_makes_a_token_that_the_settings_accept(tmp_path):
 
     result = made("ops", "--write", "--privacy", "Private")
     secret = re.search(r"forebay_\S{43}", result.stderr)[0]
+    assert "up to the privacy Public" in made("guest").stderr
     assert tomllib.loads(result.stdout)["tokens"] == [
         {"name": "ops", "sha256": digest_of(secret), "access": "write", "privacy": "Private"}
     ]

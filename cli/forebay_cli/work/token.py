@@ -21,7 +21,17 @@ async def print_token(settings: Settings, name: str, write: bool, privacy: str) 
     async with assembly.open_database(settings) as db:
         await clearance_of(db.read, validated(Token, keys, "The token"))
     click.echo(f"The token, which is not shown again: {secret}", err=True)
+    click.echo(_what_it_sees(privacy), err=True)
     click.echo(f"Add this to {settings.home / SETTINGS_FILE}, and restart Forebay:", err=True)
     click.echo("\n[[tokens]]")
     for key, value in keys.items():
         click.echo(f"{key} = {json.dumps(value, ensure_ascii=False)}")
+
+
+def _what_it_sees(privacy: str) -> str:
+    if privacy.lower() == "all":
+        return "It sees data of every privacy."
+    return (
+        f"It sees data up to the privacy {privacy}, and files are Private by default."
+        " For more, raise 'privacy' below, or give --privacy; 'all' is the highest."
+    )

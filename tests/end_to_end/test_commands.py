@@ -187,3 +187,13 @@ def test_a_name_that_two_platforms_have_merges_nothing(direct):
 
 def test_a_retry_of_an_unknown_folder_names_the_nearest(direct):
     assert "Did you mean 'inbox'?" in direct.command("retry", "--folder", "Inbox 2").stderr
+
+
+def test_a_duplicate_and_an_unknown_format_say_what_to_do(direct):
+    path = direct.drop("a.rep", track((0, 1)))
+    [first] = direct.jobs_from("import", path)
+    assert f"forebay retry {first['id']}" in direct.command("import", path).stdout
+    assert [job["status"] for job in direct.jobs_from("retry", first["id"])] == ["committed"]
+    prose = direct.drop("log.txt", "All quiet.\n")
+    assert "docs/plugins.md" in direct.command("import", prose).stdout
+    assert "docs/plugins.md" in direct.command("suggest", prose).stderr

@@ -50,6 +50,8 @@ def print_job(job: Job, *, as_json: bool, details: bool = False) -> None:
         lines.append(f"and {unlisted:,} more: forebay show {job.id}")
     if job.preview:
         lines += previewed(job.preview)
+    if job.status == Status.DUPLICATE and job.duplicate_of:
+        lines.append(f"To read it again, as after a fix: forebay retry {job.duplicate_of}")
     job = job.model_copy(update={"questions": told.questions})
     if job.questions and not awaited(job):
         lines.append(f"Check the values, then answer: {answer_command(job)}")

@@ -139,5 +139,6 @@ def _unmatched_message(file: InputFile) -> str:
     return (
         f"No importer recognises this file. If it is one of {', '.join(format_names())}, say so"
         " with the setting 'format', and with 'encoding' if it is not UTF-8. Otherwise run"
-        " `forebay suggest FILE`, which writes a format file for it."
+        " `forebay suggest FILE`, which writes a format file for it, or write a plug-in"
+        " (docs/plugins.md)."
     )

@@ -40,7 +40,8 @@ _STATUS_TITLES = {"status", "flag", "quality", "qc", "q", "state"}
 _SAMPLE_ROWS = 10
 _NO_TABLE = (
     "No table with dates was found in the file's first 200 rows. If it is text that is not UTF-8, "
-    "name its encoding in the setting 'encoding'."
+    "name its encoding in the setting 'encoding'. Any other kind of file needs a plug-in: "
+    "see docs/plugins.md."
 )
 
 

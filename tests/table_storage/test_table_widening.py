@@ -32,6 +32,26 @@ async def test_a_later_file_adds_and_widens_columns_and_says_so(load):
     assert await load.indexed("t") == ["_job", "fee", "n", "note", "sku"]
 
 
+async def test_widening_to_text_names_the_first_value_that_does_not_fit(load):
+    await load("a.csv", "fee,day,n\n2.5,2025-02-01,1\n", table="t")
+    text = "fee,day,n\nNA,2025-02-02,2025-01-01\n3,2025-02-30,2\npending,x,3\nlate,,4\n"
+    job = await load("b.csv", text, table="t")
+    warned = {one.field: one for one in job.warnings}
+    for name, line, value, kind in [
+        ("fee", 4, "pending", "NUMERIC"),
+        ("day", 3, "2025-02-30", "DATE"),
+        ("n", 2, "2025-01-01", "BIGINT"),
+    ]:
+        assert warned[name].line == line
+        assert f"is '{value}'" in warned[name].message
+        assert f"'type: {kind}'" in warned[name].message
+    edits = {"tables": {"t": {"columns": [{"source": "fee", "type": "NUMERIC"}]}}}
+    pinned = {"table": "t", "edits": edits, "max_rejected_rows": "2"}
+    assert "--reset" in (await load.attempt("b.csv", text, **pinned)).errors[0].message
+    await load("b.csv", text, reset="1", **pinned)
+    assert [one and int(one) for one in await load.cells("t", "fee")] == [None, 3]
+
+
 async def test_widening_to_text_keeps_every_value(load):
     cells = ["true", "-5", "9223372036854775807", "1.25", "0.30000000000000004", LARGE, "NA"]
     cells += ["2024-02-29", "10:30:00", "2024-02-29T10:30:00", "2024-02-29T10:30:00Z"]
@@ -152,5 +172,5 @@ async def test_reading_a_file_again_does_not_bring_back_a_table_that_was_dropped
     await load("f.json", '{"one": [{"v": 1}], "two": [{"v": 2}]}')
     await drop_domain(load.forebay.runtime, "d", "f_two")
     job = await load("g.csv", "v\nx\n", table="f_one")
-    assert "f.json keeps the values" in job.warnings[-1].message
+    assert any("f.json keeps the values" in one.message for one in job.warnings)
     assert len(await load.forebay.db.read("SELECT * FROM made_tables")) == 1

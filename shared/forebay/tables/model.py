@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field
 
 #: PostgreSQL's 1,600, less room for the columns that Forebay adds.
 MAX_COLUMNS = 1595
+FIRST_CELL_CHARACTERS = 100
 
 ColumnType = Literal[
     # No cell to judge by.
@@ -50,6 +51,8 @@ class Column(BaseModel):
     is_untidy: bool = False
     #: The cells, in lower case, that stand for no value unless the column is text.
     markers: list[str] = Field(default_factory=list)
+    #: The start of the first cell of each type, in the file's order, to name in a warning.
+    first_cells: dict[ColumnType, str] = Field(default_factory=dict)
 
 
 class Table(BaseModel):

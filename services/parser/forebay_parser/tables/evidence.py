@@ -6,7 +6,7 @@ from functools import reduce
 
 import polars as pl
 
-from forebay.tables.model import Column, ColumnType, Spelling
+from forebay.tables.model import FIRST_CELL_CHARACTERS, Column, ColumnType, Spelling
 from forebay.tables.values import SPACES
 from forebay.tables.widening import widened
 from forebay_parser.tables.shapes import COMMA_OR_THOUSANDS, POINT_OR_THOUSANDS, Shape, shape_of
@@ -35,6 +35,7 @@ class Evidence:
     is_spaced: bool = False
     #: Whether a float would round one of its numbers.
     is_long: bool = False
+    first_cells: dict[ColumnType, str] = field(default_factory=dict)
 
     @property
     def is_settled(self) -> bool:
@@ -78,10 +79,13 @@ class Evidence:
                 self.shapes.append(shape)
         elif not (shape := shape_of(bare)):
             self.widen("text")
+            self._note("text", cell)
         elif shape not in self.shapes:
             self.shapes.append(shape)
+            self._note(next(iter(shape.types.values())), cell)
             if not self.spellings or self._type(self.spellings[0]) == "text":
                 self.widen("text")
+                self._note("text", cell)
         return before != (len(self.shapes), len(self.markers), self.is_spaced, self.floor)
 
     def column(self, title: str, spelling: Spelling | None) -> Column:
@@ -90,7 +94,8 @@ class Evidence:
             shape.has_fraction for shape in self.shapes
         )
         if self.is_settled or spelling is None or (is_code and self.floor == "empty"):
-            return Column(title=title, type=self.floor if self.is_settled else "text")
+            kind = self.floor if self.is_settled else "text"
+            return Column(title=title, type=kind, first_cells=self.first_cells)
         kind = self._type(spelling)
         if kind == "empty":
             kind = "markers" if self.markers else self.stated
@@ -100,7 +105,11 @@ class Evidence:
             spelling=spelling,
             is_untidy=bool(self.is_spaced or self.markers or self.given_markers),
             markers=sorted({*self.markers, *self.given_markers}),
+            first_cells=self.first_cells,
         )
+
+    def _note(self, kind: ColumnType, cell: str) -> None:
+        self.first_cells.setdefault(kind, cell[:FIRST_CELL_CHARACTERS])
 
     def _type(self, spelling: Spelling) -> ColumnType:
         return reduce(widened, (shape.types[spelling] for shape in self.shapes), self.floor)

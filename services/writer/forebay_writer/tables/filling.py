@@ -91,7 +91,7 @@ class Filling:
                 table.run = self.run
                 self.undone += await forget_loads(self.transaction, table, self.entry.id)
             if not starts_anew:
-                await reshaping.widen(store, before, table, self.findings)
+                await reshaping.widen(store, before, table, rows, self.findings)
         count = target.rows
         # Only a key can still be at fault, so a dry run without one is spared the rows.
         if table.primary_key or not self.entry.dry_run:

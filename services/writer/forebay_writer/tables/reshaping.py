@@ -1,9 +1,12 @@
 """Brings a stored table to the names and types that it is to have, and says what that changed."""
 
+import asyncio
+
 from forebay.errors import FileError
 from forebay.findings import Findings
 from forebay.store.user_tables import UserTables
 from forebay.tables.made import MadeTable
+from forebay_writer.tables.rows import Rows
 
 
 async def rename(store: UserTables, before: MadeTable, after: MadeTable) -> None:
@@ -28,7 +31,9 @@ async def rename(store: UserTables, before: MadeTable, after: MadeTable) -> None
         await store.rename_column(before, f"_renamed{number}", column.name)
 
 
-async def widen(store: UserTables, before: MadeTable, after: MadeTable, findings: Findings) -> None:
+async def widen(
+    store: UserTables, before: MadeTable, after: MadeTable, rows: Rows, findings: Findings
+) -> None:
     there = await store.declared(before)
     stored = {column.name: column for column in before.columns}
     changes = []
@@ -48,11 +53,21 @@ async def widen(store: UserTables, before: MadeTable, after: MadeTable, findings
             changes.append((old, column))
     for old, column in changes:
         if old.sql_type != column.sql_type:
-            findings.warn(
-                f"{'Changed' if column.pinned else 'Widened'} the column {column.name} of"
-                f" {after.sql_name} from {old.sql_type} to {column.sql_type}.",
-                rule="widened",
-                field=column.title or None,
+            line, message = (
+                None,
+                (
+                    f"{'Changed' if column.pinned else 'Widened'} the column {column.name} of"
+                    f" {after.sql_name} from {old.sql_type} to {column.sql_type}."
+                ),
             )
+            if column.type == "text" and not column.pinned:
+                if misfit := await asyncio.to_thread(rows.first_misfit, old):
+                    line = misfit[0]
+                    message += f" The first value that does not fit is {misfit[1]!r}."
+                message += (
+                    f" To make bad rows of such values, give the column 'type: {old.sql_type}' and"
+                    " no 'inferred' in the registry, and load all the table's files with --reset."
+                )
+            findings.warn(message, rule="widened", line=line, field=column.title or None)
     if changes:
         await store.retype(after, changes)

@@ -8,8 +8,9 @@ import polars as pl
 from forebay.batches import read_frame
 from forebay.blobs import Blobs
 from forebay.tables.made import JOB, LINE, PART, MadeColumn
-from forebay.tables.model import Table
+from forebay.tables.model import FIRST_CELL_CHARACTERS, Table
 from forebay.tables.values import DTYPES, values
+from forebay.tables.widening import widened
 from forebay_writer.tables.columns import Layout
 
 # Small enough that the database is never idle for long while the next slice is converted.
@@ -57,6 +58,19 @@ class Rows:
             if lines := read_frame(self.blobs, name)["line"].tail(1).to_list():
                 return int(lines[0])
         return 0
+
+    def first_misfit(self, column: MadeColumn) -> tuple[int, str] | None:
+        """The line and start of the first cell that makes text of the column, as it is stored."""
+        for part, positions, batch in self._batches():
+            position = positions.get(column.unedited_name)
+            if position is None or batch.schema.get(f"c{position}") != pl.String:
+                continue
+            firsts = part.columns[position].first_cells
+            misfits = [firsts[kind] for kind in firsts if widened(column.type, kind) == "text"]
+            cell = pl.col(f"c{position}").str.head(FIRST_CELL_CHARACTERS)
+            if found := batch.select("line", cell).filter(cell.is_in(misfits)).head(1).rows():
+                return int(found[0][0]), str(found[0][1])
+        return None
 
     def set_aside(self) -> Iterator[pl.DataFrame]:
         for part in self.parts:

@@ -20,7 +20,7 @@ from forebay.settings import Settings
 from forebay.store import is_postgres
 from forebay.tables.dropping import drop_domain
 from forebay.tables.registry import Registry
-from forebay.tables.repeats import earlier_load, receive_duplicate
+from forebay.tables.repeats import earlier_load, receive_duplicate, undone_by_user
 from forebay.tables.stored import LoadedTable, loaded_tables
 from forebay_cli import assembly
 from forebay_cli.loader_config import LoaderConfig
@@ -165,11 +165,17 @@ class _Load:
     async def _earlier_load(self, found: Found, arrival: Arrival) -> list[str]:
         if "reset" in self.given or found.companions or not stat.S_ISREG(found.status.st_mode):
             return []
-        return await earlier_load(self.runtime, arrival, found.path, found.status.st_size)
+        size, or_undone = found.status.st_size, self.config.incremental
+        return await earlier_load(self.runtime, arrival, found.path, size, or_undone=or_undone)
 
     async def _repeat(self, arrival: Arrival, earlier: list[str]) -> None:
         if self.config.incremental:
-            self.follower.note(f"skipped    {arrival.file}: already loaded by job {earlier[0]}")
+            undone = await undone_by_user(self.runtime.db, earlier)
+            why = f"already loaded by job {earlier[0]}"
+            if undone.issuperset(earlier[1:] or earlier):
+                why = f"undone. To load it: forebay retry {earlier[0]}"
+            self.follower.note(f"skipped    {arrival.file}: {why}")
+            earlier = [job_id for job_id in earlier if job_id not in undone]
         else:
             self.follower.add(await receive_duplicate(self.runtime, arrival, earlier[0]))
         self._earlier += earlier

@@ -12,18 +12,25 @@ from forebay.ledger.entry import Entry
 from forebay.ledger.new_job import insert_job
 from forebay.ledger.queries import find_entry
 from forebay.runtime import Runtime
+from forebay.store.database import Database
 from forebay.tables.moves import MOVED_FROM
 from forebay.tables.stored import is_still_loaded
 
 _JOBS_LOOKED_AT = 50
 
 
-async def earlier_load(runtime: Runtime, arrival: Arrival, path: str, size: int) -> list[str]:
-    """The job that loaded these bytes with these settings, then those of its members. Or none."""
+async def earlier_load(
+    runtime: Runtime, arrival: Arrival, path: str, size: int, *, or_undone: bool = False
+) -> list[str]:
+    """The job that loaded these bytes with these settings, then those of its members. Or none.
+
+    With `or_undone`, a load that the user has undone counts too, whatever its settings were.
+    """
+    statuses = [Status.COMMITTED, Status.DUPLICATE, *([Status.UNDONE] if or_undone else [])]
     rows = await runtime.db.read(
         "SELECT * FROM jobs WHERE origin = $1 AND site = $2 AND NOT dry_run"
-        " AND status IN ('committed', 'duplicate') ORDER BY rank DESC LIMIT $3",
-        *(arrival.origin, runtime.blobs.site, _JOBS_LOOKED_AT),
+        " AND status = ANY($4) ORDER BY rank DESC LIMIT $3",
+        *(arrival.origin, runtime.blobs.site, _JOBS_LOOKED_AT, statuses),
     )
     entries = (Entry(**row) for row in rows)
     target = _target(arrival.file, arrival.settings)
@@ -34,18 +41,31 @@ async def earlier_load(runtime: Runtime, arrival: Arrival, path: str, size: int)
     # The file that this one was a copy of may be changing in this very run.
     if earlier.file != last.file:
         return []
-    if not _is_alike(_given(last), arrival.settings, is_archive=bool(earlier.archive)):
-        return []
     loads = [earlier.id]
     if earlier.archive:
         sql = "SELECT COALESCE(duplicate_of, id) AS id FROM jobs WHERE parent_id = $1"
         loads = [row["id"] for row in await runtime.db.read(sql, earlier.id)]
+    undone = await undone_by_user(runtime.db, loads) if or_undone else set()
+    is_alike = _is_alike(_given(last), arrival.settings, is_archive=bool(earlier.archive))
+    if not is_alike and not (undone and undone.issuperset(loads)):
+        return []
     for job_id in loads:
-        if not await is_still_loaded(runtime.db, job_id):
+        if job_id not in undone and not await is_still_loaded(runtime.db, job_id):
             return []
     if await asyncio.to_thread(_sha256, path) != earlier.sha256:
         return []
     return list(dict.fromkeys([earlier.id, *loads]))
+
+
+async def undone_by_user(db: Database, job_ids: list[str]) -> set[str]:
+    """Not those that a drop or a reset has left `undone`."""
+    rows = await db.read(
+        "SELECT id FROM jobs j WHERE id = ANY($1) AND status = 'undone' AND 'undo' ="
+        " (SELECT action FROM changes c WHERE c.job_id = j.id AND action IN ('load', 'undo')"
+        "  ORDER BY c.id DESC LIMIT 1)",
+        job_ids,
+    )
+    return {row["id"] for row in rows}
 
 
 async def receive_duplicate(runtime: Runtime, arrival: Arrival, twin: str) -> str:

@@ -46,6 +46,8 @@ ON_ITS_WAY = (Status.RECEIVED, Status.PARSING, Status.VALIDATING, Status.WRITING
 STAGES = (Status.PARSING, Status.VALIDATING, Status.WRITING)
 SUCCEEDED = (Status.COMMITTED, Status.DUPLICATE, Status.SUPERSEDED, Status.CHECKED)
 NEEDS_ATTENTION = (Status.REJECTED, Status.UNMATCHED, Status.HELD, Status.FAILED)
+#: A later version of the file that succeeds mends such a job, which then needs no attention.
+AT_FAULT = (Status.FAILED, Status.REJECTED, Status.UNMATCHED)
 
 
 def printable(text: str) -> str:
@@ -186,7 +188,7 @@ class Job(Remarks):
     dry_run: bool
     preview: Preview | None = Field(description="What a dry run would have stored.")
     duplicate_of: str | None
-    superseded_by: str | None
+    superseded_by: str | None = Field(description="The version that replaced or mended it.")
     attempt: Attempt | None = Field(default=None, description="Null once it has succeeded.")
     attempt_of: str | None = Field(default=None, description="The job that it retries or undoes.")
     can_undo: bool = False

@@ -11,6 +11,7 @@ from forebay.jobs import Member
 from forebay.ledger.changes import record_change
 from forebay.ledger.entry import Companion
 from forebay.ledger.orphans import is_backing_up
+from forebay.ledger.queries import IS_MENDED
 from forebay.runtime import Runtime
 from forebay.store.database import Read, Row
 
@@ -27,9 +28,9 @@ AND NOT EXISTS (SELECT 1 FROM spans WHERE job = j.rank)
 AND NOT EXISTS (SELECT 1 FROM table_loads WHERE job = j.rank)
 AND NOT EXISTS (SELECT 1 FROM graph_releases WHERE job = j.rank)
 AND NOT (status = 'superseded' AND EXISTS ({_IN_FORCE.format("j.chain")}))
-AND NOT EXISTS (
+AND ({IS_MENDED} OR NOT EXISTS (
     SELECT 1 FROM jobs n WHERE n.id = j.superseded_by AND EXISTS ({_IN_FORCE.format("n.chain")})
-)
+))
 ORDER BY rank"""
 
 

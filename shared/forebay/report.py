@@ -6,18 +6,33 @@ import shlex
 from forebay.archives.wording import archive_lines, archive_summary
 from forebay.companions import AWAITED
 from forebay.formats.setting import is_definition
-from forebay.jobs import NEEDS_ATTENTION, Finding, Job, Preview, Question, Status, printable
+from forebay.jobs import (
+    AT_FAULT,
+    NEEDS_ATTENTION,
+    Finding,
+    Job,
+    Preview,
+    Question,
+    Status,
+    printable,
+)
 
 
 def summary(job: Job) -> str:
     """What came of the job, without its name and status."""
     outcome = _outcome(job)
+    if mender := _mender(job):
+        return f"mended by {mender}: {outcome}"
     if job.attempt_of and job.status in NEEDS_ATTENTION:
         return f"job {job.attempt_of} stays as it was: {outcome}"
     if not (attempt := job.attempt):
         return outcome
     stands = f"{attempt.status}, so these rows stay: see job {attempt.id}"
     return f"{outcome}; its {attempt.action} is {'on its way' if attempt.is_pending else stands}"
+
+
+def _mender(job: Job) -> str | None:
+    return job.superseded_by if job.status in AT_FAULT else None
 
 
 def _outcome(job: Job) -> str:
@@ -49,6 +64,8 @@ def _outcome(job: Job) -> str:
 
 def report(job: Job) -> str:
     is_void = (job.errors or job.questions) and not job.archive
+    mender = _mender(job)
+    void = "nothing was stored" + (f"; mended by {mender}" if mender else "")
     facts = {
         "Job": job.id,
         "Folder": job.folder,
@@ -62,7 +79,7 @@ def report(job: Job) -> str:
         "Settings": ", ".join(_setting(*each) for each in job.settings.items()),
         "Privacy": job.privacy,
         "Validation": "skipped" * job.validation_skipped,
-        "Result": "nothing was stored" if is_void else summary(job),
+        "Result": void if is_void else summary(job),
         "Values": ", ".join(f"{count:,} {what}" for what, count in job.values or () if count),
     }
     lines = [f"{job.file}: {job.status}", ""]

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from forebay.clearance import Clearance
 from forebay.jobs import KINDS, ON_ITS_WAY, STAGES, Status
 from forebay.ledger.feeds import list_feeds
-from forebay.ledger.queries import IS_LISTED
+from forebay.ledger.queries import IS_LISTED, IS_MENDED
 from forebay.runtime import Runtime
 from forebay.store.database import Read, as_time
 
@@ -24,7 +24,7 @@ QUANTILES = (0.5, 0.9, 0.99, 1)
 class Metric(Enum):
     """Each is named `forebay_` and its name in lower case. The value is its help."""
 
-    FILES = "Jobs that have this status now."
+    FILES = "Jobs that have this status now. Mended ones count under `mended` instead."
     ROWS = "Rows that the committed jobs stored."
     STAGE_SECONDS = "How long a stage worked on each of the newest 1,000 jobs."
     STAGE_WAIT_SECONDS = "How long each of the newest 1,000 jobs waited for a stage."
@@ -82,10 +82,11 @@ class _Collected(NamedTuple):
 
 async def _files(read: Read, visible: str) -> list[Sample]:
     rows = await read(
-        f"SELECT status, count(*) AS n FROM jobs j WHERE {IS_LISTED} AND {visible} GROUP BY status"
+        f"SELECT CASE WHEN {IS_MENDED} THEN 'mended' ELSE status END AS status, count(*) AS n"
+        f" FROM jobs j WHERE {IS_LISTED} AND {visible} GROUP BY 1"
     )
     found = {row["status"]: row["n"] for row in rows}
-    return [Sample(Metric.FILES, {"status": status}, found.get(status, 0)) for status in Status]
+    return [Sample(Metric.FILES, {"status": one}, found.get(one, 0)) for one in (*Status, "mended")]
 
 
 async def _rows(read: Read, visible: str) -> list[Sample]:

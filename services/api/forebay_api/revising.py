@@ -13,7 +13,7 @@ from forebay.file_settings import check_file_settings
 from forebay.jobs import Job, Status
 from forebay.ledger import revising
 from forebay.ledger.entry import Entry
-from forebay.ledger.queries import JobFilter
+from forebay.ledger.queries import IS_MENDED, JobFilter
 from forebay.ledger.resume import settings_for
 from forebay.runtime import Runtime
 from forebay_api.permission import check_allowed
@@ -22,14 +22,14 @@ from forebay_api.routing import Caller, Forebay, problems, shown_job, visible_en
 MAX_REFUSALS = 100
 
 # Generously, all that an undo may end or bring back: members, versions and their copies.
-_HIDDEN_KIN = """
+_HIDDEN_KIN = f"""
 WITH own AS (SELECT id FROM jobs WHERE id = $1 OR parent_id = $1 OR origin = $2 OR chain = $3)
 SELECT 1 FROM jobs j
 WHERE (status IN ('committed', 'superseded', 'duplicate') OR superseded_by IS NOT NULL)
-AND NOT dry_run
+AND NOT dry_run AND NOT {IS_MENDED}
 AND (id IN (SELECT id FROM own) OR duplicate_of IN (SELECT id FROM own)
     OR superseded_by IN (SELECT id FROM own))
-AND {} IS NOT TRUE LIMIT 1"""
+AND {{}} IS NOT TRUE LIMIT 1"""
 
 
 class Retry(BaseModel):

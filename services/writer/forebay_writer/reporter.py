@@ -19,6 +19,7 @@ from forebay.logs import about
 from forebay.private_folders import make_private
 from forebay.report import report, summary
 from forebay.runtime import Runtime, is_outage, log, through_outages
+from forebay_writer.mending import MAY_MEND, newly_mended, record_mended
 
 # Kafka's clients take 1 MiB by default. The whole lists are in the ledger and the report's file.
 MAX_FINDINGS_IN_EVENT = 100
@@ -52,7 +53,10 @@ def report_path(reports: Path, job: Job) -> Path:
 
 async def _report(runtime: Runtime, outlet: Bus, job_ids: list[str]) -> bool:
     """Whether there is something for the webhook."""
-    sql = f"SELECT *, {_STATE} AS state FROM jobs WHERE id = ANY($1) ORDER BY rank"
+    sql = (
+        f"SELECT *, {_STATE} AS state, {MAY_MEND} AS may_mend FROM jobs j"
+        " WHERE id = ANY($1) ORDER BY rank"
+    )
     rows = {row["id"]: row for row in await runtime.db.read(sql, job_ids)}
     for job_id in set(job_ids) - rows.keys():
         message = "An event names the job %r, which this database lacks."
@@ -63,6 +67,9 @@ async def _report(runtime: Runtime, outlet: Bus, job_ids: list[str]) -> bool:
         if entry.ended
         if not (entry.status == Status.HELD and await resume_if_answered(runtime, entry))
     ]
+    mended = await _mend(runtime, [entry for entry in ended if rows[entry.id]["may_mend"]])
+    for entry in ended:
+        entry.superseded_by = mended.get(entry.id, entry.superseded_by)
     jobs = [
         job
         for entry, job in await asyncio.to_thread(_tidied, runtime, ended)
@@ -84,6 +91,18 @@ async def _report(runtime: Runtime, outlet: Bus, job_ids: list[str]) -> bool:
         told = about("job_ended", job.id, file=job.file, status=job.status)
         log.info("%-10s %s  %s  %s", job.status, job.id, job.file, summary(job), extra=told)
     return bool(notified)
+
+
+async def _mend(runtime: Runtime, ended: list[Entry]) -> dict[str, str | None]:
+    """Returns each changed job's new `superseded_by`. None of them is published again."""
+    mended: dict[str, str | None] = {}
+    for entry in ended:
+        if versions := await newly_mended(runtime.db, entry):
+            # The reports come first, since after a crash only what is unrecorded is found again.
+            await asyncio.to_thread(_tidied, runtime, versions)
+            await record_mended(runtime.db, versions)
+            mended |= {one.id: one.superseded_by for one in versions}
+    return mended
 
 
 async def _publish(outlet: Bus, job: Job) -> None:
@@ -112,7 +131,9 @@ def _tidied(runtime: Runtime, entries: list[Entry]) -> list[tuple[Entry, Job]]:
 
 def _tidy(runtime: Runtime, entry: Entry, job: Job) -> None:
     path = report_path(runtime.settings.reports, job)
-    if job.status in NEEDS_ATTENTION:
+    if entry.is_mended or (entry.pruned_at and job.status in NEEDS_ATTENTION):
+        path.unlink(missing_ok=True)
+    elif job.status in NEEDS_ATTENTION:
         make_private(path.parent)
         write_whole(path, report(job))
     else:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from forebay.blobs import Blobs
 from forebay.errors import SetupError
 from forebay.findings import Findings
-from forebay.jobs import NEEDS_ATTENTION, ON_ITS_WAY, Status
+from forebay.jobs import AT_FAULT, NEEDS_ATTENTION, ON_ITS_WAY, Status
 from forebay.ledger.entry import Entry
 from forebay.store.database import Transaction
 from forebay_writer.tracks import gave_way
@@ -77,7 +77,8 @@ class UndoPlanner:
     async def _earlier_versions(self, job: Entry) -> tuple[list[Entry], list[Entry]]:
         """Those that it grew from, and those that it replaced. A lone companion is neither."""
         earlier = await self._jobs(
-            "superseded_by = $1 AND (origin = $2 OR chain IS NOT NULL)", job.id, job.origin
+            "superseded_by = $1 AND (origin = $2 OR chain IS NOT NULL) AND NOT (status = ANY($3))",
+            *(job.id, job.origin, AT_FAULT),
         )
         grown_from = [one for one in earlier if job.chain and one.chain == job.chain]
         others = [one for one in earlier if one not in grown_from]

@@ -10,6 +10,7 @@ from forebay.clearance import DEFAULT_PRIVACY
 from forebay.companions import AWAITED
 from forebay.errors import WrongStateError
 from forebay.jobs import (
+    AT_FAULT,
     KINDS,
     ON_ITS_WAY,
     STAGES,
@@ -121,6 +122,10 @@ class Entry(BaseModel):
         return self.status not in ON_ITS_WAY
 
     @property
+    def is_mended(self) -> bool:
+        return self.status in AT_FAULT and bool(self.superseded_by)
+
+    @property
     def is_busy(self) -> bool:
         return not self.ended or bool(self.attempt and self.attempt.is_pending)
 
@@ -172,6 +177,7 @@ class Entry(BaseModel):
             )
 
     def as_job(self) -> Job:
+        has_successor = self.status == Status.SUPERSEDED or self.is_mended
         return Job(
             **dict(self.remarks),
             id=self.id,
@@ -196,7 +202,7 @@ class Entry(BaseModel):
             preview=self.preview,
             received_by=self.received_by,
             duplicate_of=self.duplicate_of,
-            superseded_by=self.superseded_by if self.status == Status.SUPERSEDED else None,
+            superseded_by=self.superseded_by if has_successor else None,
             attempt=self.attempt,
             attempt_of=self.attempt_of,
             can_undo=self.can_undo,

@@ -14,6 +14,7 @@ from forebay.fetching.state import PassedOverFiles, SourceState, SourceStates
 from forebay.folders import Folder, folder_for
 from forebay.jobs import NEEDS_ATTENTION, Job, Status
 from forebay.ledger.entry import Entry
+from forebay.ledger.queries import IS_MENDED
 from forebay.ledger.redaction import jobs_as_seen
 from forebay.privacies import Privacies
 from forebay.settings import Settings
@@ -25,7 +26,7 @@ FETCH_GRACE = timedelta(minutes=1)
 _STORED = (Status.COMMITTED, Status.DUPLICATE)
 _LATEST = (
     "SELECT * FROM jobs j WHERE folder = $1 AND site = $2 AND status = $3 AND NOT dry_run"
-    " AND attempt_of IS NULL AND {} ORDER BY changed_at DESC LIMIT 1"
+    f" AND attempt_of IS NULL AND NOT {IS_MENDED} AND {{}} ORDER BY changed_at DESC LIMIT 1"
 )
 # The job that ended last may be an old one that was retried or answered.
 _NEWEST_DATA = (

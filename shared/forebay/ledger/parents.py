@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from forebay.findings import Findings
 from forebay.jobs import (
+    AT_FAULT,
     MAX_FINDINGS,
     ON_ITS_WAY,
     SUCCEEDED,
@@ -17,7 +18,6 @@ from forebay.ledger.entry import Entry
 from forebay.runtime import Runtime
 from forebay.store.database import Transaction
 
-_AT_FAULT = (Status.FAILED, Status.REJECTED, Status.UNMATCHED)
 _BUSY = "SELECT 1 FROM jobs WHERE parent_id = $1 AND status = ANY($2) LIMIT 1"
 _NOTHING = "The archive has no member to ingest. Its job lists any that were passed over."
 
@@ -49,8 +49,8 @@ async def conclude(runtime: Runtime, archive_id: str) -> None:
 async def reopen(transaction: Transaction, archive_id: str) -> None:
     """For when a member goes round again."""
     await transaction.execute(
-        "UPDATE jobs SET status = 'writing', reported = FALSE, changed_at = clock_timestamp()"
-        " WHERE id = $1 AND NOT (status = ANY($2))",
+        "UPDATE jobs SET status = 'writing', reported = FALSE, changed_at = clock_timestamp(),"
+        " superseded_by = NULL WHERE id = $1 AND NOT (status = ANY($2))",
         *(archive_id, (Status.RECEIVED, Status.PARSING)),
     )
 
@@ -81,7 +81,7 @@ async def _end(transaction: Transaction, parent: Entry) -> Status:
 
 def _status(members: Mapping[Status, int], *, dry_run: bool) -> Status:
     """`held` comes first, since those members have yet to be stored."""
-    for status in (Status.HELD, *_AT_FAULT):
+    for status in (Status.HELD, *AT_FAULT):
         if status in members:
             return status
     if Status.UNDONE in members and Status.COMMITTED not in members:
@@ -99,7 +99,7 @@ async def _remarks(
         findings.error(_NOTHING, rule="unmatched")
     if status in SUCCEEDED:
         return findings.remarks()
-    causes = (Status.HELD,) if status == Status.HELD else _AT_FAULT
+    causes = (Status.HELD,) if status == Status.HELD else AT_FAULT
     rows = await transaction.execute(
         "SELECT id, file, status FROM jobs WHERE parent_id = $1 AND status = ANY($2)"
         f" ORDER BY rank LIMIT {MAX_FINDINGS}",

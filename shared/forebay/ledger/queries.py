@@ -7,7 +7,7 @@ from pydantic import Field
 
 from forebay.clearance import UNLIMITED, Clearance
 from forebay.errors import NotFoundError
-from forebay.jobs import NEEDS_ATTENTION, Job, Status, printable
+from forebay.jobs import AT_FAULT, NEEDS_ATTENTION, Job, Status, printable
 from forebay.ledger.entry import Entry
 from forebay.paging import Page, Paged, cursor_field, limit_field
 from forebay.store.database import Database, Read
@@ -18,6 +18,10 @@ MIN_ID_SEARCH = 6
 _IN_NEED = ", ".join(f"'{status}'" for status in NEEDS_ATTENTION)
 #: A condition on `jobs j`. Until an attempt needs attention, its job stands for it.
 IS_LISTED = f"(j.attempt_of IS NULL OR j.status IN ({_IN_NEED}))"
+#: To be formatted with a name for `jobs`.
+IS_AT_FAULT = "{}.status IN (" + ", ".join(f"'{status}'" for status in AT_FAULT) + ")"
+IS_MENDED = f"(j.superseded_by IS NOT NULL AND {IS_AT_FAULT.format('j')})"
+_WANTS_ATTENTION = f"(j.status IN ({_IN_NEED}) AND NOT {IS_MENDED})"
 
 
 class JobFilter(Paged):
@@ -32,6 +36,7 @@ class JobFilter(Paged):
     )
     since: datetime | None = Field(None, description="Received at or after. UTC if without zone.")
     until: datetime | None = Field(None, description="Received before. UTC if without zone.")
+    attention: bool = Field(False, description="Only those that need attention.")
     attention_first: bool = Field(False, description="Those that need attention, then the rest.")
     cursor: str | None = cursor_field(r"^a?[0-9]{1,18}$")
     limit: int = limit_field(50)
@@ -63,7 +68,8 @@ def job_conditions(wanted: JobFilter, caller: Clearance = UNLIMITED) -> tuple[st
     }
     given = {sql: value for sql, value in conditions.items() if value not in (None, "")}
     numbered = (sql.format(f"${number}") for number, sql in enumerate(given, start=1))
-    return " AND ".join([*numbered, IS_LISTED, caller.admits_job("j")]), list(given.values())
+    listed = _WANTS_ATTENTION if wanted.attention else IS_LISTED
+    return " AND ".join([*numbered, listed, caller.admits_job("j")]), list(given.values())
 
 
 async def list_entries(
@@ -75,9 +81,9 @@ async def list_entries(
     # The condition of each part of the list, by the mark that its cursors start with.
     parts = {"": "TRUE"}
     if wanted.attention_first:
-        parts = {"": f"j.status NOT IN ({_IN_NEED})"}
+        parts = {"": f"NOT {_WANTS_ATTENTION}"}
         if not cursor.isdigit():
-            parts = {"a": f"j.status IN ({_IN_NEED})", **parts}
+            parts = {"a": _WANTS_ATTENTION, **parts}
     before = f"AND j.rank <= {int(cursor.removeprefix('a'))}" if cursor else ""
     found: list[Entry] = []
     marks: dict[int, str] = {}

@@ -12,7 +12,7 @@ from forebay.ledger.attempts import give_up, locked_entry, show_attempt
 from forebay.ledger.changes import local_user, record_change
 from forebay.ledger.entry import WITHIN, Entry
 from forebay.ledger.new_job import insert_job
-from forebay.ledger.queries import JobFilter, find_entry, job_conditions
+from forebay.ledger.queries import IS_MENDED, JobFilter, find_entry, job_conditions
 from forebay.ledger.resume import check_kept, resume_or_refuse, todays_settings
 from forebay.runtime import Runtime
 from forebay.store.database import Database, Transaction
@@ -81,7 +81,7 @@ async def undo(runtime: Runtime, job_id: str, who: str = "") -> str:
 async def matching(db: Database, wanted: JobFilter, caller: Clearance) -> AsyncIterator[str]:
     """The jobs to retry, oldest first. Undone ones, and the like, only if their status is named.
 
-    An archive is passed over, since its members match by themselves.
+    An archive is passed over, since its members match by themselves. So is a mended job.
     """
     statuses = wanted.status or [Status.COMMITTED, *NEEDS_ATTENTION]
     where, values = job_conditions(wanted.model_copy(update={"status": statuses}), caller)
@@ -92,7 +92,7 @@ async def matching(db: Database, wanted: JobFilter, caller: Clearance) -> AsyncI
     while rows := await db.read(
         f"SELECT id, rank FROM jobs j WHERE {where} {once} AND archive IS NULL AND NOT dry_run"
         f" AND pruned_at IS NULL AND rank > {after} AND rank <= {newest['rank']}"
-        f" ORDER BY rank LIMIT {JOBS_AT_ONCE}",
+        f" AND NOT {IS_MENDED} ORDER BY rank LIMIT {JOBS_AT_ONCE}",
         *values,
     ):
         for row in rows:

@@ -34,7 +34,7 @@ function retried({ started, refused, refused_count: count }) {
 export function retryAll(filter, onDone) {
   const explanation =
     "Every job that the filter matches, on all pages, runs again with today's importers and settings." +
-    " Stored rows are swapped only if the new run succeeds.";
+    " Stored rows are swapped only if the new run succeeds. Mended jobs are left out.";
   const path = `/jobs/retry${queryString(filter)}`;
   confirmRetry("Retry all these jobs?", explanation, path, (reply) => onDone(retried(reply)));
 }

@@ -20,6 +20,7 @@ export function filterOf(query) {
   };
   const filter = {
     status: query.get("status")?.split(","),
+    attention: query.get("status") === NEEDS_ATTENTION.join(),
     search: query.get("search"),
     folder: query.get("folder"),
     parent: query.get("parent"),
@@ -45,10 +46,11 @@ export function filterBar(query, overview, onChange) {
     status.value = STATUSES.includes(chosen) ? chosen : "";
   }
 
-  function showCounts({ statuses }) {
+  function showCounts({ statuses, attention }) {
     for (const [index, [, members]] of GROUPS.entries()) {
       const counts = (members.length ? members : STATUSES).map((one) => statuses[one] ?? 0);
-      groups[index].lastChild.textContent = formatNumber(counts.reduce((sum, one) => sum + one));
+      const count = members === NEEDS_ATTENTION ? attention : counts.reduce((sum, one) => sum + one);
+      groups[index].lastChild.textContent = formatNumber(count);
     }
   }
 

@@ -9,7 +9,7 @@ import { actions } from "./actions.js";
 import { about, members, stages, stored } from "./details.js";
 import { questions } from "./questions.js";
 import { sourceView } from "./source.js";
-import { ON_ITS_WAY, describe, isBusy, jobLink, progressOf, statusBadge, toneOf } from "./wording.js";
+import { ON_ITS_WAY, describe, isBusy, isMended, jobBadge, jobLink, progressOf, toneOf } from "./wording.js";
 
 const MEANINGS = {
   held: "Nothing is stored yet. The job goes on once it has what it asks for.",
@@ -24,6 +24,10 @@ function verdict(job) {
   const say = (...words) => notice(toneOf(job.status), words);
   if (!job.ended_at) return say("On its way. ", progressOf(job));
   if (job.duplicate_of) return say("The same as ", jobLink(job.duplicate_of, "an earlier file"), ", so it was not stored twice.");
+  if (isMended(job)) {
+    return notice("", "Mended by ", jobLink(job.superseded_by, job.superseded_by),
+      ", a later version of the file. If that holds other data, what this one failed to store is still missing.");
+  }
   if (job.superseded_by) return say("Replaced by ", jobLink(job.superseded_by, "another version of the file"), ". If the file only grew, its older rows still lead here.");
   // An archive's members are stored or not one by one.
   if (job.archive?.statuses.committed && job.status !== "committed") {
@@ -79,7 +83,7 @@ function jobPage(job, line, signal, refresh) {
   // The form below replaces the error's advice, which is for the command line.
   const isTaught = job.status === "unmatched" && job.size > 0 && isReadable && session.may_write;
   const title = heading(job.file, actions(job, refresh));
-  title.firstChild.after(statusBadge(job.status));
+  title.firstChild.after(jobBadge(job));
   if (source && line) source.goTo(line);
   else if (source) source.open((goTo && job.errors.find((one) => one.line)?.line) || 1);
   return [

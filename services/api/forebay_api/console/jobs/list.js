@@ -8,7 +8,7 @@ import { session } from "../session.js";
 import { retryAll } from "./actions.js";
 import { filterBar, filterOf } from "./filters.js";
 import { uploader } from "./upload.js";
-import { age, isBusy, jobLink, progressOf, statusBadge } from "./wording.js";
+import { age, isBusy, jobBadge, jobLink, progressOf } from "./wording.js";
 
 const COLUMNS = [
   { title: "File", class: "file" },
@@ -21,7 +21,7 @@ const NAMED_FEEDS = 5;
 
 const row = (job) => [
   jobLink(job.id, job.file),
-  statusBadge(job.status),
+  jobBadge(job),
   el("span", {}, job.ended_at ? job.summary : progressOf(job)),
   job.folder,
   age(job.received_at),

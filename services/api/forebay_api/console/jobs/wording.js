@@ -16,7 +16,11 @@ export function toneOf(status) {
 
 export const isBusy = (job) => !job.ended_at || ON_ITS_WAY.includes(job.attempt?.status);
 
+export const isMended = (job) => Boolean(job.superseded_by) && NEEDS_ATTENTION.includes(job.status);
+
 export const statusBadge = (status) => badge(status, toneOf(status));
+
+export const jobBadge = (job) => (isMended(job) ? badge(job.status, "") : statusBadge(job.status));
 
 export const jobLink = (id, text) => el("a", { href: jobRoute(id) }, text);
 

@@ -134,3 +134,23 @@ async def test_a_forecast_is_asked_about_only_for_a_new_spelling(forebay):
         job = await forebay.ingest(f"{day}.csv", text)
         assert job.status == status, job.errors
     assert len(await forebay.db.read("SELECT DISTINCT forecast_time FROM readings")) == 2
+
+
+async def test_a_unit_declared_late_changes_no_value_until_all_is_undone(tmp_path):
+    readings = [(minute, round(51.5 + minute * 0.137, 3)) for minute in range(200)]
+    async with embedded(tmp_path) as forebay:
+        jobs = [
+            await forebay.ingest(name, gauge(*some, unit="°F"))
+            for name, some in (("a.csv", readings[:150]), ("b.csv", readings[50:]))
+        ]
+    (tmp_path / "forebay.toml").write_text('[variables.level]\nunit = "degC"')
+    async with embedded(tmp_path) as forebay:
+        for job in jobs:
+            (warning,) = (await forebay.retry(job)).warnings
+            assert "level at weir stays in '°F'" in warning.message
+            assert await forebay.levels() == readings
+        for job in jobs:
+            await forebay.undo(job)
+        for job in jobs:
+            assert not (await forebay.retry(job)).warnings
+        assert (await forebay.levels())[0] == (0, 10.8333333333)

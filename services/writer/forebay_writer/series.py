@@ -64,6 +64,7 @@ async def resolve_series(
         await hidden_series(transaction.execute, sender, [row["id"] for row in stored.values()])
     )
     resolved, met = [], set()
+    kept_units: dict[str, tuple[str, str]] = {}
     for key, (location, variable, *_, unit) in zip(keys, rows, strict=True):
         series = stored[key]
         # An answer about a label holds for that label only. Other files may be in other units.
@@ -89,6 +90,16 @@ async def resolve_series(
                 findings.ask(setting, question, series["unit"] or unit)
         same = source is None or units.same_unit(source, series["unit"])
         resolved.append((series["id"], None if same else source, None if same else series["unit"]))
+        declared = catalogue.variables.get(variable)
+        if not same and declared and declared.unit == unit and series["id"] not in hidden:
+            kept_units.setdefault(variable, (location, series["unit"]))
+    for variable, (location, kept) in kept_units.items():
+        findings.warn(
+            f"{variable}{f' at {location}' if location else ''} stays in {kept!r}, the unit of its"
+            f" stored values, although {catalogue.variables[variable].unit!r} is declared."
+            " To change it, undo all jobs of the series, then retry them.",
+            rule="unit",
+        )
     schema = {"key_id": pl.Int32, "from_unit": pl.Categorical, "to_unit": pl.Categorical}
     return names.hstack(pl.DataFrame(resolved, schema=schema, orient="row"))
 
@@ -130,7 +141,18 @@ def in_series_units(rows: pl.DataFrame, conversions: list[tuple[str, str]]) -> p
     for source, target in conversions:
         applies = (pl.col("from_unit") == source) & (pl.col("to_unit") == target)
         rows = rows.with_columns(
-            pl.when(applies).then(units.convert(pl.col(name), source, target)).otherwise(name)
+            pl.when(applies).then(_converted(pl.col(name), source, target)).otherwise(name)
             for name in measured
         )
     return rows.drop("from_unit", "to_unit")
+
+
+def _converted(values: pl.Expr, source: str, target: str) -> pl.Expr:
+    """The values may have come from the target unit, by way of a declared one.
+
+    51.5 °F is 10.8333333333 °C, which is 51.4999999999 °F. So a shorter number is taken
+    wherever it converts to the very same value.
+    """
+    plain = units.convert(values, source, target)
+    shorter = plain.round(8) if units.linear(source, target)[1] else plain.round_sig_figs(12)
+    return pl.when(units.convert(shorter, target, source) == values).then(shorter).otherwise(plain)

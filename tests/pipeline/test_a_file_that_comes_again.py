@@ -128,7 +128,20 @@ async def test_a_later_value_wins_and_the_job_says_so(forebay):
     second = await forebay.ingest("second.csv", gauge((0, 9.8), (1, 11.5), (2, ""), (3, 11.1)))
     assert await forebay.levels() == [(0, 9.8), (1, 11.5), (2, 4), (3, 11.1)]
     assert await owners(forebay, "readings") == [second.id, first.id, first.id, second.id]
-    assert [w.message for w in second.warnings] == ["Stored values that this file changed: 1."]
+    assert [w.message for w in second.warnings] == [
+        "Stored values that this file changed: 1. The first is on line 2: level at weir,"
+        f" 2024-05-01T00:00:00Z, is 9.8 m here and 12.0 m in first.csv (job {first.id})."
+    ]
+    (kept,) = (await forebay.retry(first)).warnings
+    assert "received later" in kept.message and "12.0 m here and 9.8 m in second" in kept.message
+    await forebay.retry(second, on_conflict="keep")
+    assert await forebay.levels() == [(0, 12), (1, 11.5), (2, 4), (3, 11.1)]
+
+
+async def test_a_warning_does_not_quote_a_more_private_file(forebay):
+    await forebay.ingest("secret.csv", gauge((0, 12)), privacy="Private")
+    public = await forebay.ingest("open.csv", gauge((0, 9.8)), privacy="Public")
+    assert [w.message for w in public.warnings] == ["Stored values that this file changed: 1."]
 
 
 async def test_a_job_keeps_its_rank_while_it_is_held(forebay):

@@ -127,7 +127,7 @@ class Commit:
         storer = RowStorer(
             transaction, ranks, incoming, self._names, self.findings, self._aftermath
         )
-        counts, columns = await storer.store(in_place, overlap.kept, privacy)
+        counts, columns = await storer.store(in_place, overlap.kept, privacy, self._sender)
         if self.findings.questions:
             return Status.HELD
         # Only now, as the rows that stay in place had to be found by the old version's spans.

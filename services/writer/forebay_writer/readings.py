@@ -16,6 +16,7 @@ from forebay.ledger.entry import Entry
 from forebay.records import TIME
 from forebay.store.database import Transaction
 from forebay_writer.blocks import BlockWriter, forget_blocks
+from forebay_writer.clashes import Clash, first_clash
 from forebay_writer.offloading import worked_out
 from forebay_writer.precedence import KEY, NEW, PAYLOAD, PLACES, SHOWN, SPARE, judged, placed
 
@@ -48,6 +49,8 @@ class ReadingsWriter:
         self._taken = pl.DataFrame(schema=RANGE)
         self._outranks_all = not yields
         self.tally = Values()
+        #: The first of the readings that were `changed`, and of those that were `kept`.
+        self.clashes: dict[str, Clash] = {}
 
     async def look_for_overlap(self, spans: pl.DataFrame) -> None:
         rows = await self._transaction.execute(
@@ -99,8 +102,16 @@ class ReadingsWriter:
         is_new, was_shown = (_is(claims["place"], place) for place in (NEW, SHOWN))
         differs = ~claims["agrees"]
         self.tally.new += int(is_new.sum()) - int(was_shown.sum())
-        self.tally.changed += int((differs & was_shown).sum())
-        self.tally.kept += int((differs & is_new).sum())
+        if changed := int((differs & was_shown).sum()):
+            self.tally.changed += changed
+            self._note("changed", first_clash(claims, is_new, differs & was_shown))
+        if kept := int((differs & is_new).sum()):
+            self.tally.kept += kept
+            self._note("kept", first_clash(claims, differs & is_new, claims["is_shown"]))
+
+    def _note(self, outcome: str, clash: Clash) -> None:
+        if outcome not in self.clashes or clash.line < self.clashes[outcome].line:
+            self.clashes[outcome] = clash
 
 
 async def withdraw_readings(

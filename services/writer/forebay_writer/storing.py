@@ -6,12 +6,14 @@ from collections.abc import Iterator
 import polars as pl
 
 from forebay.batches import read_frame
+from forebay.clearance import Clearance
 from forebay.findings import Findings
 from forebay.jobs import Kind, Values
 from forebay.ledger.entry import Contents
 from forebay.store.database import Transaction
 from forebay_writer.aftermath import Aftermath
 from forebay_writer.chains import LineRanks
+from forebay_writer.clashes import Clash, example_of
 from forebay_writer.incoming import Incoming, name_columns
 from forebay_writer.offloading import each_of, rows_in, worked_out
 from forebay_writer.privacy import Privacy
@@ -39,13 +41,14 @@ class RowStorer:
         self._findings = findings
         self._aftermath = aftermath
         self.tally = Values()
+        self._clashes: dict[str, Clash] = {}
         self._on_conflict = incoming.manifest.settings.get("on_conflict")
         self._yields = self._on_conflict == "keep"
         self._job = ranks.of_rows
         self._rows_flow = asyncio.Event()
 
     async def store(
-        self, after_line: int, kept: list[Extent], privacy: Privacy
+        self, after_line: int, kept: list[Extent], privacy: Privacy, sender: Clearance
     ) -> tuple[dict[Kind, int], dict[str, object]]:
         """Stores the rows after a line. Returns the counts, and more to set on the job's row."""
         incoming = self._incoming
@@ -67,7 +70,7 @@ class RowStorer:
                 else:
                     counts[kind] -= await self._store_tracks(kind, after_line, kept, privacy)
             self._rows_flow.set()
-            self._tell_of(self.tally.changed, self.tally.kept)
+            await self._tell_of_clashes(sender, privacy.of_job)
             await self._record_spans()
             await self._store_extractions(after_line)
             return counts, {"contents": await digesting, "yields": self._yields}
@@ -132,24 +135,30 @@ class RowStorer:
         async for free, contested in each_of(self._size, prepared()):
             self._rows_flow.set()
             await writer.write(free, contested)
+        self._clashes = writer.clashes
         own, tally = writer.tally, self.tally
         tally.new += own.new
         tally.changed += own.changed
         tally.kept += own.kept
         tally.unchanged += self._incoming.row_count("readings") - own.new - own.changed - own.kept
 
-    def _tell_of(self, changed: int, passed_over: int) -> None:
+    async def _tell_of_clashes(self, sender: Clearance, privacy: str) -> None:
+        async def warn(message: str, rule: str) -> None:
+            if clash := self._clashes.get(rule):
+                read = self._transaction.execute
+                message += await example_of(read, clash, sender, self._rank, privacy)
+            self._findings.warn(message, rule=rule)
+
+        changed, passed_over = self.tally.changed, self.tally.kept
         if changed and self._on_conflict == "ask":
             question = f"The file changes stored values: {changed:,}. Answer 'replace' or 'keep'."
             self._findings.ask("on_conflict", question, "replace")
         elif changed:
-            self._findings.warn(
-                f"Stored values that this file changed: {changed:,}.", rule="changed"
-            )
+            await warn(f"Stored values that this file changed: {changed:,}.", "changed")
         if passed_over:
-            why = "on_conflict is keep" if self._yields else "a later file gave them"
+            why = "on_conflict is keep" if self._yields else "a file received later gave them"
             message = f"Stored values that differ but stay, because {why}: {passed_over:,}."
-            self._findings.warn(message, rule="kept")
+            await warn(message, "kept")
 
     def _ready(self, rows: pl.DataFrame, key: str) -> pl.DataFrame:
         return rows.rename({"key_id": key}).with_columns(job=self._job)

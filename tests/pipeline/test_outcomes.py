@@ -181,3 +181,10 @@ async def test_a_name_past_the_limit_is_an_error_with_its_line(tmp_path):
     async with embedded(tmp_path) as forebay:
         job = await forebay.ingest("a.rep", track((0, 1)) + track((1, 1), platform="X" * 151))
     assert [(error.line, error.field) for error in job.errors] == [(2, "platform")]
+
+
+async def test_an_answer_to_a_rejected_job_points_to_retry(forebay):
+    job = await forebay.ingest("a.csv", gauge((0, 1), location="Mühle").encode("cp1252"))
+    with pytest.raises(WrongStateError, match=f"retry {job.id} --set.*forebay.toml"):
+        await forebay.answer(job, for_folder=True, encoding="cp1252")
+    assert (await forebay.retry(job, encoding="cp1252")).status == "committed"

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from forebay.errors import UsageError, WrongStateError
 from forebay.file_settings import check_file_settings
 from forebay.folders import Folder
-from forebay.jobs import Status
+from forebay.jobs import ON_ITS_WAY, Status
 from forebay.ledger.attempts import show_attempt
 from forebay.ledger.changes import local_user, record_change
 from forebay.ledger.claims import stored
@@ -29,7 +29,14 @@ async def answer(
         raise WrongStateError(f"Job {job_id} needs no answer. {entry.remarks.questions[0].message}")
     checked = await asyncio.to_thread(check_file_settings, answers)
     if entry.status != Status.HELD:
-        raise WrongStateError(f"Job {job_id} is {entry.status}, so it has no question to answer.")
+        refusal = f"Job {job_id} is {entry.status}, so it has no question to answer."
+        if entry.status not in ON_ITS_WAY:
+            refusal += (
+                f" To read it again with a setting, use 'forebay retry {job_id} --set KEY=VALUE'."
+                " For all files of a watched folder, add the setting to its [[folders]] entry in"
+                " forebay.toml."
+            )
+        raise WrongStateError(refusal)
     if not checked:
         raise UsageError("Give at least one answer.")
     if not for_folder:

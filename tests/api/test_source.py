@@ -76,6 +76,8 @@ async def test_files_that_no_importer_could_read_are_still_shown(forebay):
     for content, words in [(b"caf\xe9\n" + b"x" * 50_000, "caf\ufffd"), (b"\0\1", "not a text")]:
         html = await page_of(forebay, await forebay.ingest("a.rep", content))
         assert words in html and len(html) < 30_000
+    workbook = await forebay.ingest("a.xlsx", b"PK\3\4\0\0")
+    assert "number of a row" in (await page_of(forebay, workbook, format="json"))["note"]
 
 
 async def test_a_format_may_store_its_spans_and_they_go_with_its_rows(forebay):

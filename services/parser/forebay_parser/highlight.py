@@ -17,6 +17,14 @@ from forebay_parser.request import PageRequest
 
 MAX_SHOWN_CHARACTERS = 20_000
 MAX_VALUE_LENGTH = 200
+_DOWNLOAD = "To look at it, use 'Download original' on the job's page."
+_WORKBOOK = (
+    f"A workbook has no source page. A line is the number of a row in its sheet. {_DOWNLOAD}"
+)
+_BINARY = (
+    "This is not a text file, and binary files have no source page."
+    f" If it is text, its encoding has to be set. {_DOWNLOAD}"
+)
 
 
 def plain(request: PageRequest, on_progress: Callable[[float], None]) -> SourcePage:
@@ -27,7 +35,7 @@ def _text(file: InputFile, first_line: int) -> SourcePage:
     page, number = SourcePage(first_line=first_line), 1
     with file.open(errors="replace") as stream, contextlib.suppress(UnicodeError):
         if "\0" in stream.read(1024):
-            page.note = "This is not a text file, or not in the encoding that was set."
+            page.note = _WORKBOOK if file.suffix in WORKBOOK_SUFFIXES else _BINARY
             return page
         stream.seek(0)
         for piece in iter(partial(stream.readline, MAX_SHOWN_CHARACTERS), ""):

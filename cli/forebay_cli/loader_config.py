@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from forebay.errors import UsageError
+from forebay.file_settings import ROUTE_PREFIX
 from forebay.jobs import Job
 from forebay.settings import load_settings
 from forebay_cli.launch import first_of
@@ -23,7 +24,7 @@ class LoaderConfig:
     data: str | Path | Sequence[str | Path] = ()
     pattern: str | Sequence[str] = ()
     registry: str | Path | None = None
-    table: str | None = None
+    table: str | Sequence[str] | None = None
     dryrun: bool = False
     reset: bool = False
     drop: bool = False
@@ -51,6 +52,19 @@ class LoaderConfig:
     @property
     def patterns(self) -> list[str]:
         return [self.pattern] if isinstance(self.pattern, str) else list(self.pattern)
+
+    @property
+    def table_settings(self) -> dict[str, str]:
+        """`NAME` is the setting `table`, and `NAME=PATTERN` is `table.NAME`."""
+        given: dict[str, str] = {}
+        for one in [self.table] if isinstance(self.table, str) else self.table or ():
+            name, has_pattern, pattern = one.partition("=")
+            if has_pattern:
+                key = ROUTE_PREFIX + name
+                given[key] = f"{given[key]},{pattern}" if key in given else pattern
+            elif given.setdefault("table", name) != name:
+                raise UsageError("Give each of several tables its files: --table NAME=PATTERN.")
+        return given
 
     def run(self) -> list[Job]:
         """Do and print what the command would, and return the jobs as they ended.

@@ -22,6 +22,8 @@ SPELLING_PREFIX = "spelling."
 ANSWER_PREFIX = "answer."
 #: Of the free properties that a parser can ask for.
 PROPERTY_PREFIX = "property."
+#: Of a table, which gathers the files that match the value's patterns.
+ROUTE_PREFIX = "table."
 MAX_ANSWER_LENGTH = 1000
 
 #: Where the plug-ins are whose settings count too. A process serves one home, and
@@ -202,7 +204,10 @@ def check_file_settings(given: Mapping[str, object]) -> dict[str, str]:
 
     It may wait for the plug-ins to load, so a service calls it in a thread.
     """
-    return {key: _checked(key, text) for key, text in _flattened(given).items()}
+    checked = {key: _checked(key, text) for key, text in _flattened(given).items()}
+    if "table" in checked and any(key.startswith(ROUTE_PREFIX) for key in checked):
+        raise UsageError("Give either one table for all files, or a pattern for each table.")
+    return checked
 
 
 def declared_by_plugins() -> list[str]:
@@ -236,6 +241,11 @@ def _check_for(key: str) -> Callable[[str], str]:
         return check_name
     if key.startswith((ANSWER_PREFIX, PROPERTY_PREFIX)) and key.isprintable():
         return _free_text
+    if key.startswith(ROUTE_PREFIX):
+        name = key.removeprefix(ROUTE_PREFIX)
+        if _checked("table", name) != name.lower():
+            raise UsageError(f"Leave the spaces out of {key!r}.")
+        return lambda text: _list(_free_text(text))
     declared = declared_by_plugins()
     if key not in declared:
         raise UsageError(f"There is no setting {key!r}. {did_you_mean(key, [*CHECKS, *declared])}")

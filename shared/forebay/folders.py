@@ -38,9 +38,10 @@ class Folder(BaseModel):
         if not self.registry:
             return {}
         from forebay.tables.registry import current_registry
+        from forebay.tables.routes import tables_for_edits
 
         registry = current_registry(self.registry, self.settings["domain"])
-        return registry.settings_for(file, self.settings.get("table"))
+        return registry.settings_for(file, *tables_for_edits(self.settings))
 
 
 def folder_for(source: Source) -> Folder:
@@ -95,7 +96,8 @@ def _folder(home: Path, table: dict[str, Any]) -> Folder:
 def registry_of(home: Path, named: Path | None, settings: dict[str, str]) -> Path | None:
     if "domain" in settings:
         return named or home / REGISTRY / f"{settings['domain']}.yaml"
-    lone = settings.keys() & {"table", "max_rejected_rows"} | ({"registry"} if named else set())
+    keys = {key.partition(".")[0] for key in settings}
+    lone = keys & {"table", "max_rejected_rows"} | ({"registry"} if named else set())
     if lone:
         raise UsageError(f"{min(lone)} is for loading tables, so set domain too.")
     return None

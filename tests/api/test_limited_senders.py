@@ -131,6 +131,16 @@ async def test_a_gathered_table_tells_of_no_hidden_file(tmp_path, db_target):
         assert rows == [{"k": 1}, {"k": 2}]
 
 
+async def test_a_pattern_leads_into_no_hidden_table(tmp_path):
+    async with started(tmp_path) as forebay, client_with(forebay, "sender") as sender:
+        await forebay.ingest("a.csv", "n\n1\n", domain="t", table="rows")
+        route = {"table.rows": "*"}
+        assert (await upload(sender, "b.csv", "n\n2\n", domain="t", **route)).status_code == 403
+        own = await sent(forebay, "c.csv", "n\n3\n", folder="claims", **route)
+        assert own["tables"] == {"t_claims": 1}
+        assert await forebay.db.read("SELECT n FROM t_rows") == [{"n": 1}]
+
+
 async def test_a_file_is_as_private_as_its_platforms_and_sensors(tmp_path):
     (tmp_path / "plugins").mkdir()
     marking = MIXED_IMPORTER.replace("comment.privacy = privacy", 'comment.privacy = "Public"')

@@ -39,10 +39,16 @@ def _number(name: str, text: str, kind: click.IntRange = _POSITIVE) -> Callable[
 @click.option("--data", multiple=True, metavar="PATH...", help="Files, directories or archives.")
 @click.option("--pattern", multiple=True, metavar="GLOB...", help="Only files that match any.")
 @click.option("--registry", metavar="PATH", help="A YAML file, or a directory or archive of them.")
-@click.option("--table", "-t", metavar="NAME", help="Gather all files into this table.")
+@click.option(
+    "--table",
+    "-t",
+    multiple=True,
+    metavar="NAME[=GLOB]",
+    help="Gather all files, or those that match, into this table. Repeat it with patterns.",
+)
 @click.option("--dryrun", "--dry-run", is_flag=True, help="Write the registry, and load nothing.")
 @_flag("--reset", "Replace tables that exist, if their files load.")
-@_flag("--drop", "First drop the domain's tables, or only that of --table.")
+@_flag("--drop", "First drop the domain's tables, or only those of --table.")
 @_flag("--incremental", "Make no job for a file that is already loaded.")
 @_flag("--sloppy", "Leave tables that exist as they are.")
 @_number("--limit", "Load at most N rows of each file or sheet.", click.IntRange(0, 2**31 - 1))

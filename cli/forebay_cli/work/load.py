@@ -21,6 +21,7 @@ from forebay.store import is_postgres
 from forebay.tables.dropping import drop_domain
 from forebay.tables.registry import Registry
 from forebay.tables.repeats import earlier_load, receive_duplicate, undone_by_user
+from forebay.tables.routes import gathering_tables, tables_for_edits
 from forebay.tables.stored import LoadedTable, loaded_tables
 from forebay_cli import assembly
 from forebay_cli.loader_config import LoaderConfig
@@ -88,7 +89,7 @@ def _job_settings(config: LoaderConfig) -> dict[str, str]:
         return {flag: value for flag in flags if (value := getattr(config, flag)) is not None}
 
     given = check_file_settings(
-        {**config.settings, **values_of("domain", "table", "max_rejected_rows")}
+        {**config.settings, **config.table_settings, **values_of("domain", "max_rejected_rows")}
     )
     given |= {flag: str(value) for flag, value in values_of("limit", "page", "buffer").items()}
     # One token for the run, so that files gathered in a table neither replace nor bar each other.
@@ -112,7 +113,7 @@ class _Load:
     registry: Registry
 
     def __post_init__(self) -> None:
-        self._table = self.given.get("table")
+        self._gathering = gathering_tables(self.given)
         #: The jobs that had already loaded files of this run.
         self._earlier: list[str] = []
         self._counted = self._rows = 0
@@ -140,18 +141,22 @@ class _Load:
         if self.config.dryrun:
             self.follower.note("A dry run drops nothing.")
             return
-        dropped = await drop_domain(self.runtime, schema, self._table)
-        for name in dropped:
-            self.follower.note(f"dropped    {name}")
-        if not dropped:
-            self.follower.note(f"Forebay has made no {self._table or 'table'} in {schema}.")
+        tables: list[str | None] = [*self._gathering]
+        for table in tables or [None]:
+            dropped = await drop_domain(self.runtime, schema, table)
+            for name in dropped:
+                self.follower.note(f"dropped    {name}")
+            if not dropped:
+                self.follower.note(f"Forebay has made no {table or 'table'} in {schema}.")
 
     async def _receive(self, files: list[Found]) -> None:
-        for group in in_groups(told_apart(files) if self._table else files, lambda found: found):
+        tables = tables_for_edits(self.given)
+        files = told_apart(files) if self._gathering else files
+        for group in in_groups(files, lambda found: found):
             new: list[tuple[Found, Arrival]] = []
             for found in group:
                 name = printable(found.relative)
-                settings = self.given | self.registry.settings_for(name, self._table)
+                settings = self.given | self.registry.settings_for(name, *tables)
                 arrival = Arrival(name, found.origin, None, settings, self.config.dryrun)
                 if earlier := await through_outages(partial(self._earlier_load, found, arrival)):
                     # First, so that jobs keep the order of their files.
@@ -204,7 +209,7 @@ class _Load:
     def _save(self, tables: list[LoadedTable]) -> None:
         document = self.registry.document
         try:
-            is_written = self.registry.save(tables, self._table)
+            is_written = self.registry.save(tables, self.given.get("table"))
         except (OSError, UsageError) as problem:
             if self.config.dryrun:
                 raise

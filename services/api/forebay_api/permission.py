@@ -21,7 +21,7 @@ async def check_allowed(
         return
     present = await settings_for(runtime, entry)
     await _check_privacy(runtime, caller, given, present.get("privacy"))
-    if entry.status != Status.COMMITTED or given.keys() & TARGET:
+    if entry.status != Status.COMMITTED or _moves_load(given):
         await _spare_hidden_tables(runtime, caller, {**present, **given}, entry.folder_settings)
     if "on_conflict" in given:
         await _spare_hidden_values(runtime, caller, given)
@@ -60,7 +60,8 @@ async def check_allowed_for_folder(
     reached = [one.id for one in await held_in(runtime, entry.answers_folder)]
     sql = f"SELECT 1 FROM jobs j WHERE id = ANY($1) AND NOT {caller.admits_job('j')} LIMIT 1"
     if (
-        given.keys() & {"privacy", *TARGET}
+        "privacy" in given
+        or _moves_load(given)
         or not privacies.admit(caller, of_folder)
         or await runtime.db.read(sql, reached)
     ):
@@ -69,6 +70,11 @@ async def check_allowed_for_folder(
         )
     on_conflict = entry.folder_settings.get("on_conflict", "replace")
     await _spare_hidden_values(runtime, caller, {"on_conflict": on_conflict, **given})
+
+
+def _moves_load(given: Mapping[str, object]) -> bool:
+    """`table.NAME` does so as much as `table`."""
+    return any(key.partition(".")[0] in TARGET for key in given)
 
 
 async def _check_privacy(

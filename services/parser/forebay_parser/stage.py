@@ -8,7 +8,7 @@ from typing import Any
 
 from forebay.archives.kinds import kind_of_file
 from forebay.companions import AWAITED
-from forebay.errors import OutageError
+from forebay.errors import FileError, OutageError
 from forebay.formats.setting import kept_formats
 from forebay.jobs import Remarks, Status
 from forebay.ledger.claims import hand_on, note_progress, one_error
@@ -18,6 +18,7 @@ from forebay.manifest import Manifest
 from forebay.privacies import Privacies
 from forebay.processes.pool import Pool, Result
 from forebay.runtime import Runtime, through_outages
+from forebay.tables.routes import routed
 from forebay.worker import Stage, UnreadableError, serve
 from forebay_parser.archives import opening
 from forebay_parser.archives.request import Unpacked, UnpackRequest
@@ -65,6 +66,11 @@ class Parser(Stage):
                 with contextlib.suppress(opening.NoArchiveError):
                     unpack = partial(self._unpack, entry)
                     return await opening.open_archive(self.runtime, entry, request, unpack)
+            try:
+                request.settings = routed(entry.file, request.settings)
+            except FileError as fault:
+                remarks = one_error(fault.rule, str(fault))
+                return await hand_on(self.runtime.db, entry, Status.REJECTED, remarks=remarks)
             parse = partial(self._pool.call, "parse", request, Parsed)
             try:
                 parsed = await self._with_progress(entry, parse)

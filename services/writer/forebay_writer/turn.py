@@ -10,6 +10,7 @@ from forebay.runtime import Runtime
 from forebay.store.database import Row, as_time
 from forebay.sweep import Sweep
 from forebay.tables.names import source_of
+from forebay.tables.routes import possible_tables
 
 SUSPECT_SECONDS = 1
 
@@ -76,5 +77,6 @@ def _may_share_a_table(entry: Entry, other: Row) -> bool:
     if settings.get("domain") != entry.parsed_with["domain"]:
         return False
     ours = source_of(entry.file, table=entry.parsed_with.get("table")).name + "_"
-    theirs = source_of(other["file"], table=settings.get("table")).name + "_"
-    return ours.startswith(theirs) or theirs.startswith(ours)
+    tables = possible_tables(other["file"], settings)
+    names = (source_of(other["file"], table=table).name + "_" for table in tables)
+    return any(ours.startswith(theirs) or theirs.startswith(ours) for theirs in names)

@@ -13,6 +13,7 @@ from forebay.blobs import Snapshot
 from forebay.ledger.arrival import Arrival, Refusal
 from forebay.ledger.entry import MAX_ORIGIN_LENGTH
 from forebay.runtime import Runtime
+from forebay.tables.routes import gathering_tables
 
 #: A setting that only Forebay gives: jobs that had these bytes, at paths that no longer do.
 MOVED_FROM = "moved_from"
@@ -39,7 +40,7 @@ async def with_moves(
 
 def _may_have_moved(arrival: Arrival) -> bool:
     folder = arrival.folder
-    gathers = "table" in arrival.settings or bool(folder and "table" in folder.settings)
+    gathers = bool(gathering_tables((folder.settings if folder else {}) | arrival.settings))
     # Where Forebay itself moves files away, that one has gone says nothing.
     return gathers and _is_path(arrival.origin or "") and not (folder and folder.backup)
 

@@ -41,10 +41,14 @@ class Registry:
             if entry.edits != TableEdits() or (entry.source and entry.source.name in names)
         }
 
-    def settings_for(self, file: str, table: str | None) -> dict[str, str]:
+    def settings_for(self, file: str, *gathering: str | None) -> dict[str, str]:
         """The settings `domain` and `edits`, with only the tables that the file may make."""
-        source = source_of(file, None, table)
-        tables = {key: one.edits for key, one in self._edited.items() if _fits(key, one, source)}
+        sources = [source_of(file, None, table) for table in gathering]
+        tables = {
+            key: one.edits
+            for key, one in self._edited.items()
+            if any(_fits(key, one, source) for source in sources)
+        }
         edits = Edits(**self.domain.options, tables=tables)
         return {"domain": self.domain.schema} | (
             {"edits": edits.model_dump_json(exclude_defaults=True)} if edits != Edits() else {}

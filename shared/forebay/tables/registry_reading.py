@@ -19,7 +19,7 @@ MAX_PROBLEMS = 20
 _NOTES = ("description", "reference")
 _OPTIONS = ("header", "quoting", "index")
 _DOMAIN_KEYS = ("schema", *_OPTIONS, "tables", *_NOTES)
-_TABLE_KEYS = ("source", "part", *_OPTIONS, "columns", "primary_key", *_NOTES)
+_TABLE_KEYS = ("source", "literal", "part", *_OPTIONS, "columns", "primary_key", *_NOTES)
 _COLUMN_KEYS = ("type", "source", "index", "drop_zeros", "inferred", "inferred_name", *_NOTES)
 _QUOTINGS = {
     csv.QUOTE_MINIMAL: "minimal",
@@ -27,6 +27,11 @@ _QUOTINGS = {
     csv.QUOTE_NONNUMERIC: "nonnumeric",
     csv.QUOTE_NONE: "none",
 }
+_NO_WILDCARD = (
+    "source names one file, and takes no wildcard. To gather files, remove it and give"
+    " --table '{table}={pattern}', or a folder's table.{table} = \"{pattern}\"."
+    " If a file has this very name, add `literal: true`"
+)
 
 Value = TypeVar("Value")
 
@@ -92,6 +97,8 @@ class _Reader:
         node = self._map(tables, key, _TABLE_KEYS)
         edits = TableEdits(**self._options(node))
         file = self._value(node, "source", _text)
+        if file and has_wildcard(file) and not self._value(node, "literal", _truth):
+            self._refuse(node, "source", _NO_WILDCARD.format(table=key, pattern=file))
         source = Source(file, self._value(node, "part", _text)) if file else None
         if source and str(key) not in (source.name, source.second_name):
             edits.name = self._checked(tables, key, check_identifier, str(key))
@@ -175,6 +182,10 @@ class _Reader:
         # A key that `<<` merged in has no line of its own.
         line = (node.lc.data or {}).get(key, [node.lc.line])[0]
         self.problems.append((line + 1, text))
+
+
+def has_wildcard(file: str) -> bool:
+    return "*" in file or "?" in file
 
 
 def usual_name(source: str | int) -> str:

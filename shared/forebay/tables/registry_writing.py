@@ -8,7 +8,7 @@ from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
 from forebay.tables.edits import FILE, RECORD, keys_of, places_of
 from forebay.tables.names import Source, source_of
-from forebay.tables.registry_reading import ColumnEntry, Domain, usual_name
+from forebay.tables.registry_reading import ColumnEntry, Domain, has_wildcard, usual_name
 
 if TYPE_CHECKING:
     from forebay.tables.stored import LoadedColumn, LoadedTable
@@ -25,7 +25,8 @@ def record(
     has_changed = False
     for loaded in sorted(tables, key=lambda loaded: loaded.name):
         listed = _tables_of(root, key, domain)
-        source = source_of(loaded.file or "", loaded.part, table)
+        routed_to = None if loaded.file else loaded.source.removeprefix("table ")
+        source = source_of(loaded.file or "", loaded.part, table or routed_to)
         entries = (domain.tables[one] for one in keys_of(source) if one in domain.tables)
         if entry := next(entries, None):
             node = _within(listed, entry.key, CommentedMap)
@@ -56,6 +57,8 @@ def _within(parent: CommentedMap, key: Any, kind: type) -> Any:
 def _new_table(source: Source, loaded: "LoadedTable") -> CommentedMap:
     told = {"source": source.file, "part": source.part}
     node = CommentedMap({key: value for key, value in told.items() if value is not None})
+    if has_wildcard(source.file or ""):
+        node["literal"] = True
     node["columns"], node["primary_key"] = CommentedSeq(), CommentedSeq([FILE, RECORD])
     node["primary_key"].fa.set_flow_style()
     _update(node["columns"], [], loaded)

@@ -65,7 +65,7 @@ async def undo_jobs(settings: Settings, job_ids: Sequence[str], as_json: bool) -
         # One after another, since each may bring back the next.
         for job_id in job_ids:
             (last,) = await runtime.db.read("SELECT COALESCE(max(id), 0) AS id FROM changes")
-            undone = await _start(follower, partial(revising.undo, runtime, job_id), job_ids)
+            undone = await _start(follower, partial(revising.undo, runtime, job_id))
             await _until_open(follower, 0)
             for row in await runtime.db.read(
                 "SELECT job_id FROM changes WHERE id > $1 AND details = $2 AND job_id <> $3"
@@ -83,7 +83,7 @@ async def undo_jobs(settings: Settings, job_ids: Sequence[str], as_json: bool) -
 
 
 async def _start(
-    follower: Follower, start: Callable[[], Awaitable[str]], named: Sequence[str]
+    follower: Follower, start: Callable[[], Awaitable[str]], named: Sequence[str] = ()
 ) -> str | None:
     """One job that is refused does not stop the others."""
     try:

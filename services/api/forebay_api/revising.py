@@ -90,7 +90,8 @@ async def undo(runtime: Forebay, caller: Caller, job_id: str) -> Job:
     sql = _HIDDEN_KIN.format(caller.admits_job("j"))
     if caller.level is not None and await runtime.db.read(sql, entry.id, entry.origin, entry.chain):
         raise ForbiddenError("That could change jobs above this token's privacy.")
-    return await shown_job(runtime, caller, await revising.undo(runtime, entry.id, caller.who))
+    followed = await revising.undo(runtime, entry.id, caller.who, caller)
+    return await shown_job(runtime, caller, followed)
 
 
 async def _retry(

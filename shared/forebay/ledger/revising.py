@@ -30,6 +30,16 @@ _NEVER_TO_COME_BACK = (
     " WHERE id = $1 AND status IN ('superseded', 'duplicate', 'undone')"
 )
 
+#: What became of a job, or of an archive's members. A member is known by its archive.
+_HOLDERS = """
+WITH RECURSIVE later AS (
+    SELECT id, parent_id, status, superseded_by FROM jobs WHERE id = $1 OR parent_id = $1
+    UNION SELECT j.id, j.parent_id, j.status, j.superseded_by
+    FROM later JOIN jobs j ON j.id = later.superseded_by WHERE later.status = 'superseded'
+)
+SELECT id, parent_id, status FROM later WHERE status IN ('committed', 'superseded') ORDER BY id
+"""
+
 
 async def retry(
     runtime: Runtime, job_id: str, settings: Mapping[str, object], who: str = ""
@@ -57,9 +67,10 @@ async def retry(
     return entry.attempt_of or entry.id
 
 
-async def undo(runtime: Runtime, job_id: str, who: str = "") -> str:
+async def undo(runtime: Runtime, job_id: str, who: str = "", caller: Clearance = UNLIMITED) -> str:
     """Have a job's rows taken out, or give an attempt up. Returns the job to follow."""
     entry, who = await _idle_job(runtime.db, job_id), who or local_user()
+    await _refuse_if_replaced(runtime.db, entry, caller)
     if not entry.can_undo:
         twin = f" They are those of job {entry.duplicate_of}." if entry.duplicate_of else ""
         raise WrongStateError(f"Job {job_id} is {entry.status}, so it has no rows to undo.{twin}")
@@ -148,6 +159,20 @@ async def _idle_job(db: Database, job_id: str) -> Entry:
     if entry.is_busy or (entry.attempt_of and entry.status not in NEEDS_ATTENTION):
         raise WrongStateError(f"Job {entry.id} is on its way. Wait until it has ended.")
     return entry
+
+
+async def _refuse_if_replaced(db: Database, entry: Entry, caller: Clearance) -> None:
+    """An archive stays `committed` when all its members are superseded."""
+    if entry.attempt_of or not (entry.archive or entry.status == Status.SUPERSEDED):
+        return
+    rows = [row for row in await db.read(_HOLDERS, entry.id) if row["id"] != entry.id]
+    key = "parent_id" if entry.archive else "id"
+    holders = {row[key] or row["id"] for row in rows if row["status"] == Status.COMMITTED}
+    if rows and entry.id not in holders:
+        # They may be above a limited caller's privacy.
+        shown = ", ".join(sorted(holders)) if caller.level is None else ""
+        named = f" They are now those of job {shown}." if shown else ""
+        raise WrongStateError(f"Job {entry.id} is superseded, so it has no rows to undo.{named}")
 
 
 async def _retry_committed(runtime: Runtime, job: Entry, given: dict[str, str], who: str) -> None:

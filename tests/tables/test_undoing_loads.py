@@ -1,6 +1,7 @@
 """`forebay undo` between runs of `forebay load`."""
 
 import json
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -44,3 +45,21 @@ def test_an_incremental_load_leaves_undone_files_out_but_not_dropped_ones():
     assert cells() == [1, 3, 4]
     loaded()
     assert cells() == [1, 2, 3, 4]
+
+
+def test_an_undo_takes_out_a_file_that_was_loaded_again_after_edits():
+    first, registry = loaded(), Path("r.yaml")
+    for old, new in [("unless excluded", "explicit"), ("[FILE, RECORD]", "[v]")]:
+        registry.write_text(registry.read_text().replace(old, new))
+        last = loaded()
+    for name in ("b.csv", "c.zip"):
+        refused = undo(first[name])
+        assert (refused.exit_code, last[name] in refused.output) == (1, True), refused.output
+        assert undo(last[name]).exit_code == 0
+    assert cells() == [1]
+
+
+def test_an_undo_takes_out_a_file_that_was_loaded_again_by_a_reset():
+    loaded()
+    assert undo(loaded("--reset")["a.csv"]).exit_code == 0
+    assert cells() == [2, 3, 4]

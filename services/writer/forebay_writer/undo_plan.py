@@ -19,7 +19,7 @@ class Step:
     """The undoing of one file."""
 
     job: Entry
-    #: The versions that it grew from, and its copies.
+    #: The versions that it grew from or is equal to, and its copies.
     along: list[Entry] = field(default_factory=list)
     #: Jobs whose rows it took the place of, and committed ones that lack rows for its sake.
     coming: list[Entry] = field(default_factory=list)
@@ -75,12 +75,13 @@ class UndoPlanner:
         return job.parent_id == self._asked.id and copy.parent_id not in (None, job.parent_id)
 
     async def _earlier_versions(self, job: Entry) -> tuple[list[Entry], list[Entry]]:
-        """Those that it grew from, and those that it replaced. A lone companion is neither."""
+        """Those that go with it, and those that it replaced. A lone companion is neither."""
         earlier = await self._jobs(
             "superseded_by = $1 AND (origin = $2 OR chain IS NOT NULL) AND NOT (status = ANY($3))",
             *(job.id, job.origin, AT_FAULT),
         )
         grown_from = [one for one in earlier if job.chain and one.chain == job.chain]
+        grown_from += [one for one in earlier if one not in grown_from and _is_reloaded(one, job)]
         others = [one for one in earlier if one not in grown_from]
         # A graph's release is a whole, even if its files only grew. So is what a reset undid.
         if "triples" not in job.counts:
@@ -113,6 +114,14 @@ class UndoPlanner:
             *(*values, ON_ITS_WAY),
         )
         return [Entry(**row) for row in rows if row["id"] not in self._leaving]
+
+
+def _is_reloaded(old: Entry, job: Entry) -> bool:
+    """Whether the job only loaded the same bytes as tables again, as after an edit or a reset."""
+    is_out = old.status in (Status.SUPERSEDED, Status.UNDONE)
+    return (
+        "domain" in job.parsed_with and is_out and (old.file, old.sha256) == (job.file, job.sha256)
+    )
 
 
 def described(coming: Entry) -> str:

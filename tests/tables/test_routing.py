@@ -63,13 +63,38 @@ def test_load_gathers_each_table_once_and_an_undo_takes_out_one_archive():
     assert tables() == ["d_claims_01_notes"]
 
 
-def test_the_manuals_folder_does_the_same():
+def watch_as_in_the_manual():
     folder = re.findall(r"```toml\n(.*?)```", MANUAL.read_text(), re.DOTALL)[0]
     write({"forebay-data/forebay.toml": folder.replace("/srv/drop/acme", "../in")})
+
+
+def test_the_manuals_folder_does_the_same():
+    watch_as_in_the_manual()
     write({"forebay-data/registry/acme.yaml": PINNED.format("acme")})
     assert forebay("run", "--once").exit_code == 0
     assert statuses(forebay("run", "--once", "--json")) == {}
     check_gathered_and_undone("acme")
+
+
+def test_an_undone_delivery_stays_out_when_its_directory_comes_to_be_watched():
+    write({"forebay-data/registry/acme.yaml": PINNED.format("acme")})
+    assert load(f"{ROUTES} --domain acme").exit_code == 0
+    check_gathered_and_undone("acme")
+    watch_as_in_the_manual()
+    assert forebay("run", "--once").exit_code == 0
+    assert values("acme_claims", "id") == ["1", "3"]
+
+
+def test_jobs_lists_only_those_that_need_attention():
+    def in_need():
+        return statuses(forebay("jobs", "--attention", "--json"))
+
+    write({"in/claims_03.zip": zipped(month(4))[:60]})
+    load(ROUTES)
+    assert in_need() == {"claims_03.zip": "rejected"}
+    write({"in/claims_03.zip": zipped(month(4))})
+    assert load(ROUTES).exit_code == 0
+    assert in_need() == {}
 
 
 def test_a_file_that_matches_two_tables_is_rejected_until_one_is_chosen():

@@ -10,14 +10,15 @@ from forebay_cli.commands.options import combined, json_option, store_options
 
 @click.command()
 @filter_options
+@click.option("--attention", is_flag=True, help="Only jobs that need attention.")
 @click.option("--limit", type=click.IntRange(min=1), default=50, show_default=True)
 @combined(json_option, store_options)
-def jobs(as_json: bool, limit: int, **options: Any) -> None:
+def jobs(attention: bool, as_json: bool, limit: int, **options: Any) -> None:
     """List jobs, newest first."""
     from forebay_cli import launch
     from forebay_cli.work import jobs as work
 
-    wanted = filters_in(options)
+    wanted = filters_in(options) | {"attention": attention}
     launch.finish(options, work.print_jobs, wanted, limit, as_json)
 
 

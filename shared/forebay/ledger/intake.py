@@ -144,11 +144,13 @@ async def _stays_undone(
 ) -> bool:
     """If it is an undone file that was only touched or written over with the same bytes."""
     beside = snapshot.companions.values()
+    settings = arrival.folder.settings if arrival.folder else {}
     is_same = (
         previous.status == Status.UNDONE
         and previous.sha256 == snapshot.sha256
         and {one.sha256 for one in previous.companions} == {one.sha256 for one in beside}
-        and previous.folder_settings == (arrival.folder.settings if arrival.folder else {})
+        # A directory that only now is watched has not had its settings corrected.
+        and (previous.folder is None or previous.folder_settings == settings)
     )
     if not (is_same and arrival.signature):
         return False

@@ -49,11 +49,19 @@ class Reader:
         rows = await self._db.read(f"{_TOTALS.format(by_job)} GROUP BY file")
         self.polls += 1
         found = {row["file"]: (int(row["n"]), round(row["total"])) for row in rows}
-        for file, stored in found.items():
-            if stored not in self._wholes[file]:
+        for file, stored in list(found.items()):
+            source = self._first_name(file, stored)
+            found.setdefault(source, stored)
+            if stored not in self._wholes[source]:
                 self.problems.add(f"A reader saw {stored[0]} rows of {file}: no whole version.")
         self.problems |= {f"The rows of {file} vanished." for file in self._seen - found.keys()}
         self._seen |= found.keys()
+
+    def _first_name(self, file, stored):
+        """A table's copy takes over the job of a file that no longer has those bytes."""
+        if self._wholes[file] or not file.startswith("table-"):
+            return file
+        return next((name for name, wholes in self._wholes.items() if stored in wholes), file)
 
     def files_never_seen(self):
         return [
@@ -103,10 +111,12 @@ def differences(calm, stormy):
 
 
 async def loose_ends(db, site):
-    for job in await db.read("SELECT id, file, status, owner, reported, remarks FROM jobs"):
+    sql = "SELECT id, file, status, owner, reported, remarks, superseded_by FROM jobs"
+    for job in await db.read(sql):
+        wants_report = job["status"] in NEEDS_ATTENTION and not job["superseded_by"]
         if not job["reported"] or job["status"] == "failed":
             yield f"A job did not end well: {job}"
-        elif job["status"] in NEEDS_ATTENTION and not any(site.home.glob(f"reports/*{job['id']}*")):
+        elif wants_report and not any(site.home.glob(f"reports/*{job['id']}*")):
             yield f"{job['file']} has no report."
     if left := batches_of(site):
         yield f"Batches are left over: {left[:3]}"
